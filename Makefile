@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo text8 test lint clean
+
+demo: $(VENV)/.installed
+	$(BIN)/python examples/demo.py
+
+text8: $(VENV)/.installed
+	mkdir -p runs/text8
+	cd runs/text8 && $(BIN)/w2v fetch text8
+	cd runs/text8 && $(BIN)/w2v vocab text8 -o vocab.txt
+	cd runs/text8 && $(BIN)/w2v train --hs --threads 8
+	cd runs/text8 && $(BIN)/w2v bench softmax-vs-hs
+	cd runs/text8 && $(BIN)/w2v analogy man king woman
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf $(VENV) .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	touch $@

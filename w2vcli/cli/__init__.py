@@ -1,0 +1,83 @@
+"""The `w2v` command. Each subcommand is the `command` of the module named after it, imported only when it runs."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from w2vcli import __version__
+from w2vcli.errors import SettingsError, W2VError
+
+SECTIONS = {
+    "Train": {
+        "train": "Train vectors on a corpus.",
+        "vocab": "Count the words of a corpus.",
+        "phrases": "Join frequent word pairs, such as new_york.",
+        "word2vec": "Train with the flags of Google's C program.",
+    },
+    "Query": {
+        "neighbors": "List the nearest words.",
+        "analogy": "Answer: A is to B as C is to what?",
+        "similarity": "Give the cosine of word pairs.",
+    },
+    "Measure": {
+        "eval": "Score vectors on analogies and word pairs.",
+        "bench": "Time and explain training on this machine.",
+        "plot": "Draw word maps and training curves.",
+    },
+    "Files": {
+        "fetch": "Download text8 or an evaluation set.",
+        "convert": "Rewrite vectors in another format.",
+        "info": "Describe and check a vector or model file.",
+    },
+}
+SUMMARIES = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUMMARIES)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"w2vcli.cli.{name}").command if name in SUMMARIES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(10), summary) for name, summary in section.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn what a user can cause into one message and an exit status."""
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except SettingsError as error:
+            raise click.UsageError(str(error)) from error
+        except W2VError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory. Use a smaller input, or a larger machine.") from error
+
+
+@click.group("w2v", cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="w2v")
+def main() -> None:
+    """Train word2vec vectors, fast, and query them.
+
+    \b
+    Example:
+      w2v train corpus.txt --lowercase --words-only
+      w2v neighbors king
+    """
+    from w2vcli.cli import output
+
+    output.set_up()

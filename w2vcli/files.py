@@ -1,0 +1,122 @@
+"""Writing files so that a crash, a full disk or a second run never damages them."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from w2vcli.errors import W2VError
+
+PathLike = str | os.PathLike[str]
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels and downloads are kept. `W2V_CACHE` moves it."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("W2V_CACHE") or user_cache_path("w2v"))
+
+
+def is_stream(path: Path) -> bool:
+    """True for a device or a pipe, such as /dev/stdout, which is written in place."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any work is done, an output that can't be written or that is one of the inputs."""
+    if is_stream(path):
+        return
+    folder = path.resolve().parent
+    if path.is_dir():
+        raise W2VError(f"{path} is a folder. Name a file to write.")
+    if not folder.is_dir():
+        raise W2VError(f"Can't write {path}: the folder {path.parent} does not exist. Create it first.")
+    if not os.access(folder, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise W2VError(f"Can't write {path}: it or its folder is read-only. Name another file.")
+    for source in map(Path, inputs):
+        if path.exists() and source.exists() and path.samefile(source):
+            raise W2VError(f"{path} is an input of this command and would be overwritten. Name another output.")
+
+
+def free_space(path: Path) -> int:
+    """Free bytes on the disk that holds, or would hold, the file."""
+    return shutil.disk_usage(path.resolve().parent).free
+
+
+@contextmanager
+def _locked(scratch: Path, busy: str) -> Iterator[BinaryIO]:
+    """Hold a scratch file against other writers, and remove it afterwards unless it was renamed.
+
+    The lock dies with its process, so the file that a killed run leaves is taken over by the next one.
+    """
+
+    def is_ours(file: BinaryIO) -> bool:
+        return scratch.exists() and os.path.samestat(os.fstat(file.fileno()), scratch.stat())
+
+    while True:
+        with os.fdopen(os.open(scratch, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666), "r+b") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise W2VError(busy) from None
+            if not is_ours(file):  # its last holder removed it between our open and our lock
+                continue
+            try:
+                yield file
+            finally:
+                if is_ours(file):
+                    scratch.unlink()
+            return
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    target = path.resolve()
+    return target.with_name(f".{target.name}.{suffix}")
+
+
+@contextmanager
+def claim(path: Path) -> Iterator[None]:
+    """Reserve an output for the length of a run."""
+    with _locked(_beside(path, "lock"), f"Another run is writing {path}. Wait for it, or name another output."):
+        yield
+
+
+def remove(path: Path) -> None:
+    """Delete a file, and whatever a killed `atomic_write` left of it."""
+    _beside(path, "partial").unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Open a file whose content replaces `path` only once it is whole and on the disk."""
+    try:
+        if is_stream(path):
+            with path.open("wb") as stream:
+                yield stream
+            return
+        partial = _beside(path, "partial")
+        with _locked(partial, f"Another program is writing {path}. Wait for it, or name another output.") as file:
+            file.truncate()
+            if path.exists():
+                shutil.copymode(path, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            partial.replace(path.resolve())
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        kept = " The previous file is unchanged." if path.is_file() else ""
+        raise W2VError(f"Can't write {path}: {error.strerror or error}.{kept}") from error
+
+
+def numbered_name(path: Path) -> Path:
+    """The first of vectors.1.bin, vectors.2.bin, ... that does not exist."""
+    number = 1
+    while (name := path.with_suffix(f".{number}{path.suffix}")).exists():
+        number += 1
+    return name

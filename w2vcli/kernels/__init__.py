@@ -1,0 +1,1 @@
+"""All compiled code. Importing any module here imports Numba."""

@@ -1,0 +1,99 @@
+"""Every option that changes a result, with its default and its range. Each default is stated here and nowhere else."""
+
+import codecs
+import math
+from dataclasses import dataclass, replace
+
+from w2vcli.errors import SettingsError
+
+DEFAULT_VECTORS = "vectors.bin"
+DEFAULT_VOCABULARY = "vocab.txt"
+
+MAX_TOKEN_BYTES = 10_000
+MAX_DIM = 65_536
+MAX_WORDS = 500_000_000
+MAX_WINDOW = 10_000
+MAX_NEGATIVE = 10_000
+MAX_EPOCHS = 1_000_000
+MAX_NGRAM = 32
+
+
+def flag(name: str) -> str:
+    """How a setting is spelt on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def _require_ranges(settings: object, **ranges: tuple[float, float]) -> None:
+    """A range of integers admits only integers. None, where a setting allows it, stands for its default."""
+    for name, (low, high) in ranges.items():
+        value = getattr(settings, name)
+        if value is None:
+            continue
+        if not hasattr(value, "__index__" if isinstance(low, int) else "__float__"):
+            raise SettingsError(f"{flag(name)} must be a {'whole ' * isinstance(low, int)}number, not {value!r}.")
+        if not (low <= value <= high and math.isfinite(value)):
+            allowed = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+            raise SettingsError(f"{flag(name)} must be {allowed}, not {value}.")
+        object.__setattr__(settings, name, type(low)(value))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How text becomes tokens, and which tokens become words of the vocabulary."""
+
+    lowercase: bool = False
+    words_only: bool = False
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    replace_invalid: bool = False
+    max_tokens: int | None = None
+    min_count: int = 5
+    max_vocab: int | None = None
+
+    def __post_init__(self) -> None:
+        _require_ranges(self, max_tokens=(1, math.inf), min_count=(0, math.inf), max_vocab=(1, MAX_WORDS))
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise SettingsError(f"--encoding {self.encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
+        object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\r\n"):
+            raise SettingsError(f"--delimiter must be one character, and no line end, not {self.delimiter!r}.")
+        if self.delimiter is not None and self.words_only:
+            raise SettingsError("--delimiter and --words-only both say where tokens end. Choose one.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What to train, and how. `resolved` fills in the settings that are None."""
+
+    cbow: bool = False
+    hs: bool = False
+    negative: int | None = None
+    softmax: bool = False
+    independent_negatives: bool = False
+    negative_exponent: float = 0.75
+    classic: bool = False
+    dim: int = 100
+    window: int = 5
+    fixed_window: bool = False
+    whole_line: bool = False
+    sample: float | None = None
+    lr: float | None = None
+    epochs: int = 5
+    shuffle: bool | None = None
+    center: bool | None = None
+    subwords: bool = False
+    min_n: int = 3
+    max_n: int = 6
+    buckets: int = 2_000_000
+    freeze: bool = False
+    reproducible: bool = False
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        _require_ranges(self, dim=(1, MAX_DIM))
+
+    def resolved(self, words: int) -> "Settings":
+        """These settings with every default filled in, for a vocabulary of this size."""
+        return replace(self, negative=0 if self.hs else 5, sample=1e-3, lr=0.025, shuffle=False, center=False)
