@@ -1,0 +1,79 @@
+"""word2vec's binary format: a line `words dim`, then each word, a space, its little-endian float32s and a newline.
+
+Some writers leave the newline out. Nothing here is compiled, so that a query never waits for Numba.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from w2vcli.formats.source import BLOCK_BYTES, Matrix, Source, blocks, decode, encode, first_bad_row, show
+from w2vcli.settings import MAX_TOKEN_BYTES
+
+HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?\n")
+
+
+def split_records(data: bytes, dim: int) -> list[bytes]:
+    """What precedes each whole vector at the start of `data`: a newline or none, the word, and a space.
+
+    The regex engine steps over a vector without looking at it. The second branch swallows whatever is left.
+    """
+    labels = re.findall(rb"(?s)(\n?+[^ ]{1,%d}+ ).{%d}|.+" % (MAX_TOKEN_BYTES, 4 * dim), data)
+    if labels and not labels[-1]:
+        labels.pop()
+    return labels
+
+
+def read(source: Source, limit: int | None) -> tuple[list[str], Matrix]:
+    header = HEADER.match(source.head)
+    assert header, "told apart by its header"
+    promised, dim = int(header[1]), int(header[2])
+    source.read(header.end())
+    source.check_shape(promised, dim)
+    rows, row_bytes = min(promised, limit or promised), 4 * dim
+    source.expect(rows * (row_bytes + 2), f"{promised:,} words of {dim:,} dimensions")
+    matrix = source.allocate(rows, dim)
+    words: list[str] = []
+    while (done := len(words)) < rows:
+        start = source.offset
+        data = source.read(BLOCK_BYTES)
+        labels = split_records(data, dim)[: rows - done]
+        if not labels:
+            problem = "is cut off" if len(data) < BLOCK_BYTES else f"has no word of 1 to {MAX_TOKEN_BYTES:,} bytes"
+            raise source.error(f"row {done + 1:,} of the {promised:,} that the header promises {problem}", offset=start)
+        names = b"".join(labels)
+        starts = np.flatnonzero(np.frombuffer(names, np.uint8) == ord(" ")) + 1 + row_bytes * np.arange(len(labels))
+        block = sliding_window_view(np.frombuffer(data, np.uint8), row_bytes)[starts].view("<f4")
+        names = (b" " + names).replace(b" \n", b" ")[1:-1]
+        words += decode(names).split(" ")
+        if b"\n" in names:
+            row = names.count(b" ", 0, names.index(b"\n"))
+            problem = f"row {done + row + 1:,} does not start where {dim:,} dimensions would put it"
+            raise source.error(problem, offset=start + starts[row] - len(labels[row]))
+        if (bad := first_bad_row(block)) is not None:
+            problem = f"the vector of {show(words[done + bad])} holds a NaN or an infinity"
+            raise source.error(problem, offset=start + starts[bad])
+        matrix[done : len(words)] = block
+        source.unread(data[starts[-1] + row_bytes :])
+    end = source.offset
+    if (limit is None or limit > promised) and source.read(BLOCK_BYTES).strip():
+        raise source.error(f"more follows the {promised:,} words that the header promises", offset=end)
+    return words, matrix
+
+
+def write(file: BinaryIO, words: Sequence[str], matrix: Matrix) -> None:
+    rows, dim = matrix.shape
+    file.write(b"%d %d" % (rows, dim))
+    for block in blocks(rows, 4 * dim):
+        labels = np.frombuffer(encode("\n" + " \n".join(words[block]) + " "), np.uint8)
+        spaces = labels == ord(" ")
+        places = np.arange(len(labels)) + 4 * dim * (np.cumsum(spaces) - spaces)
+        data = np.empty(places[-1] + 1 + 4 * dim, np.uint8)
+        data[places] = labels
+        vectors = np.ascontiguousarray(matrix[block], "<f4").view(np.uint8)
+        sliding_window_view(data, 4 * dim, writeable=True)[places[spaces] + 1] = vectors
+        file.write(data.data)
+    file.write(b"\n")

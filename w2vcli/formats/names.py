@@ -1,0 +1,47 @@
+"""Which words each format can hold, so that what is written always reads back the same."""
+
+import re
+from collections.abc import Sequence
+
+from w2vcli.errors import W2VError
+from w2vcli.formats.source import encode, show
+from w2vcli.settings import MAX_TOKEN_BYTES
+
+NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+
+# For each format: the characters that may cause trouble, a pattern that finds it in words on lines, and its name.
+_EDGES = (" \t\r", r"(?m)^[ \t\r]|[ \t\r]$", "white space at either end")
+_RULES = {
+    "binary": [(" ", " ", "a space")],
+    "text": [_EDGES, ("\t", rf"(?m)\t{NUMBER}$", "a tab and a number at its end")],
+    "glove": [_EDGES, (" \t\r", rf"(?m)\r|[ \t]{NUMBER}$", "a line end, or a number after a space")],
+    "projector": [("\t\r", "[\t\r]", "a tab or a line end"), _EDGES],
+    "fasttext": [("\0", "\0", "a NUL character")],
+    "numpy": [("\0", "\0", "a NUL character")],
+}
+
+
+def check_words(words: Sequence[str], format: str) -> None:
+    """Refuse the first word that the format would lose or change."""
+    if not len(words):
+        return
+    lines = "\n".join(words)
+    if lines.count("\n") >= len(words):
+        word = next(word for word in words if "\n" in word)
+        raise W2VError(f"The word {show(word)} has a line end, which no vector file can hold. Rename it.")
+    if not all(words):
+        raise W2VError("One word is empty, which no vector file can hold. Rename it.")
+    try:
+        encode(lines)
+    except UnicodeEncodeError as error:
+        word = words[lines.count("\n", 0, error.start)]
+        raise W2VError(f"The word {show(word)} has half of a surrogate pair, which is no text. Rename it.") from None
+    if max(map(len, words)) > MAX_TOKEN_BYTES // 4:
+        for word in words:
+            if len(encode(word)) > MAX_TOKEN_BYTES:
+                raise W2VError(f"The word {show(word)} is over the limit of {MAX_TOKEN_BYTES:,} bytes. Rename it.")
+    for suspects, pattern, what in _RULES.get(format, ()):
+        if any(character in lines for character in suspects) and (found := re.search(pattern, lines)):
+            word = words[lines.count("\n", 0, found.start())]
+            other = "text, with --format text or a name such as vectors.txt" if format == "binary" else "another format"
+            raise W2VError(f"The {format} format can't hold {show(word)}, which has {what}. Write {other}.")
