@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,7 @@ class Download:
     url: str
     algorithm: str
     checksum: str  # of the bytes at `url`
-    member: str | None = None  # for a zipped corpus: the file that is unpacked into the current folder
+    unpacked: str | None = None  # for a zipped corpus: the checksum of the one file in it
 
 
 _GENSIM = (
@@ -32,7 +33,7 @@ DOWNLOADS = {
         "https://mattmahoney.net/dc/text8.zip",
         "md5",
         "f26f94c5209bc6159618bad4a559ff81",
-        member="text8",
+        unpacked="3bea1919949baf155f99411df5fada7e",
     ),
     "questions-words": Download(
         "Google's analogy questions",
@@ -61,70 +62,70 @@ def _lookup(name: str) -> Download:
     return DOWNLOADS[name]
 
 
-def _cached(download: Download) -> Path:
-    return cache_folder() / "data" / download.url.rpartition("/")[2]
-
-
 def location(name: str) -> Path:
     """Where `fetch` puts a data set: a corpus in the current folder, an evaluation set in the cache."""
     download = _lookup(name)
-    return Path(download.member) if download.member else _cached(download)
+    return Path(name) if download.unpacked else cache_folder() / "data" / download.url.rpartition("/")[2]
 
 
-def _is_right(download: Download, data: bytes) -> bool:
-    return hashlib.new(download.algorithm, data, usedforsecurity=False).hexdigest() == download.checksum
+def _digest(file: io.BufferedReader | io.BytesIO, algorithm: str) -> str:
+    return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
-def _receive(download: Download, on_progress: OnProgress) -> bytes:
+def _is_there(download: Download, path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _digest(file, download.algorithm) == (download.unpacked or download.checksum)
+
+
+def _receive(download: Download, path: Path, on_progress: OnProgress) -> io.BytesIO:
     from http.client import HTTPException
     from urllib.request import Request, urlopen
 
     request = Request(download.url, headers={"User-Agent": f"w2v/{__version__}"})
-    data = bytearray()
+    received = io.BytesIO()
     try:
         with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
             total = response.length
-            while len(data) <= MAX_BYTES and (block := response.read(1 << 16)):
-                data += block
-                on_progress(Progress("downloading", len(data), total, "bytes"))
+            while received.tell() <= MAX_BYTES and received.write(response.read(1 << 16)):
+                on_progress(Progress("downloading", received.tell(), total, "bytes"))
     except (OSError, HTTPException) as error:
         raise W2VError(
-            f"Can't download {download.url}: {getattr(error, 'reason', error)}. "
-            f"Check the connection and try again, or get the file elsewhere and save it as {_cached(download)}."
+            f"Can't download {download.url}: {getattr(error, 'reason', error)}. Check the connection and try again, "
+            f"or get the file some other way and {'unpack' if download.unpacked else 'save'} it as {path}."
         ) from error
-    if not _is_right(download, received := bytes(data)):
+    if _digest(received, download.algorithm) != download.checksum:
         raise W2VError(
-            f"The {len(data):,} bytes from {download.url} don't have the {download.algorithm} checksum "
+            f"The {received.tell():,} bytes from {download.url} don't have the {download.algorithm} checksum "
             f"{download.checksum}. The download was cut off or altered, and nothing was saved. Try again."
         )
     return received
 
 
+def _require_free(path: Path) -> None:
+    if os.path.lexists(path):
+        raise W2VError(f"{path} is already here, and differs from the download. Move it, or fetch in another folder.")
+
+
 def fetch(name: str, on_progress: OnProgress = ignore_progress) -> Path:
-    """Make sure that a data set is at its `location`, and return that. What is already right is not downloaded."""
-    download, path = _lookup(name), location(name)
-    cached = _cached(download)
-    if download.member and not path.exists():
-        check_output(path)
-    if cached.is_file() and _is_right(download, data := cached.read_bytes()):
-        log.info("%s is already downloaded.", name)
-    else:
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        check_output(cached)
-        data = _receive(download, on_progress)
-        with atomic_write(cached) as file:
-            file.write(data)
-    if download.member:
-        _unpack(data, path)
-    return path
+    """Make sure that a data set is at its `location`, and return that. What is already right is not downloaded.
 
-
-def _unpack(archive: bytes, path: Path) -> None:
+    A damaged copy in the cache is replaced. A file in the current folder is the user's, and never is.
+    """
     from zipfile import ZipFile
 
-    content = ZipFile(io.BytesIO(archive)).read(path.name)
-    if not path.exists():
-        with atomic_write(path) as file:
-            file.write(content)
-    elif not path.is_file() or path.stat().st_size != len(content) or path.read_bytes() != content:
-        raise W2VError(f"{path} is already here, and differs from the download. Move it, or fetch in another folder.")
+    download, path = _lookup(name), location(name)
+    if _is_there(download, path):
+        log.info("%s is already there, and its checksum is right.", name)
+        return path
+    if download.unpacked:
+        _require_free(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    check_output(path)
+    received = _receive(download, path, on_progress)
+    with atomic_write(path) as file:
+        file.write(ZipFile(received).read(name) if download.unpacked else received.getvalue())
+        if download.unpacked:
+            _require_free(path)  # it may have appeared during the download
+    return path

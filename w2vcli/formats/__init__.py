@@ -25,7 +25,7 @@ def read_vectors(
     from w2vcli.vectors import Vectors
 
     with open_source(Path(path), on_progress) as source:
-        return Vectors(*drop_repeats(source.path, *binary.read(source, limit)))
+        return Vectors(*drop_repeats(source.name, *binary.read(source, limit)))
 
 
 def choose_format(path: PathLike, format: str | None = None, words: Sequence[str] = ()) -> str:

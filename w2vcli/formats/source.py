@@ -12,7 +12,7 @@ from w2vcli.errors import W2VError
 from w2vcli.machine import require_memory
 from w2vcli.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.settings import MAX_DIM, MAX_WORDS
-from w2vcli.streams import open_bytes
+from w2vcli.streams import display_name, open_bytes
 
 Matrix = NDArray[np.float32]
 
@@ -40,21 +40,16 @@ class Source:
 
     def __init__(self, path: Path, stream: BinaryIO, on_progress: OnProgress) -> None:
         self.path = path
+        self.name = display_name(path)
         self.offset = 0
         self.head = self._ahead = stream.read(HEAD_BYTES)
-        self.size = self._plain_size()  # None for a compressed file or a pipe
+        self.size = path.stat().st_size if stream.seekable() else None  # unknown for a compressed file or a pipe
         self._stream = stream
         self._on_progress = on_progress
 
-    def _plain_size(self) -> int | None:
-        if not self.path.is_file():
-            return None
-        with self.path.open("rb") as file:
-            return self.path.stat().st_size if file.read(HEAD_BYTES) == self.head else None
-
     def error(self, problem: str, remedy: str = DAMAGED, *, line: int = 0, offset: int | None = None) -> W2VError:
         place = f", line {line}" if line else "" if offset is None else f", offset {offset}"
-        return W2VError(f"{self.path}{place}: {problem}. {remedy}")
+        return W2VError(f"{self.name}{place}: {problem}. {remedy}")
 
     def read(self, size: int) -> bytes:
         """The next bytes: fewer than `size` only at the end."""
@@ -88,16 +83,12 @@ class Source:
 
     def allocate(self, rows: int, dim: int) -> Matrix:
         if (size := 4 * rows * dim) > UNCHECKED_BYTES:
-            require_memory(size, f"{self.path}, with {rows:,} x {dim:,} numbers,", "Read fewer words with --limit.")
+            require_memory(size, f"{self.name}, with {rows:,} x {dim:,} numbers,", "Read fewer words with --limit.")
         return np.empty((rows, dim), np.float32)
 
 
 @contextmanager
 def open_source(path: Path, on_progress: OnProgress = ignore_progress) -> Iterator[Source]:
-    if path.is_dir():
-        raise W2VError(f"{path} is a folder. Name a vector file.")
-    if not path.exists():
-        raise W2VError(f"{path} does not exist. Name a vector file, or make one with `w2v train`.")
     with open_bytes(path) as stream:
         yield Source(path, stream, on_progress)
 
@@ -119,13 +110,13 @@ def has_repeats(words: list[str]) -> bool:
     return bool((hashes[1:] == hashes[:-1]).any()) and len(set(words)) < len(words)
 
 
-def drop_repeats(path: Path, words: list[str], matrix: Matrix) -> tuple[list[str], Matrix]:
+def drop_repeats(name: str, words: list[str], matrix: Matrix) -> tuple[list[str], Matrix]:
     """Keep the first row of each word. The rows move up within `matrix`."""
     if not has_repeats(words):
         return words, matrix
     first: dict[str, int] = {}
     repeats = [word for row, word in enumerate(words) if first.setdefault(word, row) != row]
-    log.info("%s repeats %s. Each word keeps its first row; %d left out.", path, show(repeats[0]), len(repeats))
+    log.info("%s repeats %s. Each word keeps its first row; %d left out.", name, show(repeats[0]), len(repeats))
     kept = np.fromiter(first.values(), np.int64, len(first))
     for block in blocks(len(kept), matrix[0].nbytes):
         matrix[block] = matrix[kept[block]]
