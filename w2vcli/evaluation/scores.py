@@ -1,0 +1,136 @@
+"""Scoring vectors on analogies and on word pairs. Case is folded, and the most frequent spelling stands for all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.evaluation.sets import Analogies, Pairs
+from w2vcli.queries import BLOCK, Candidates, Ids, blocks, inverse_lengths, on_all_cores, unit
+from w2vcli.spelling import fold
+from w2vcli.vectors import Vectors
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A question is asked only if all four of its words are known."""
+
+    correct: int
+    asked: int
+    total: int
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.asked if self.asked else None
+
+    @property
+    def coverage(self) -> float | None:
+        return self.asked / self.total if self.total else None
+
+    def as_json(self) -> dict[str, object]:
+        counts = {"correct": self.correct, "asked": self.asked, "total": self.total}
+        return {"accuracy": self.accuracy, "coverage": self.coverage, **counts}
+
+
+@dataclass(frozen=True)
+class AnalogyScore(Tally):
+    """The tally of all questions, and of their parts."""
+
+    sections: dict[str, Tally]
+    kinds: dict[str, Tally]  # "semantic" and "syntactic", if some sections are named gram..., as Google's are
+
+    def as_json(self) -> dict[str, object]:
+        kinds = {name: tally.as_json() for name, tally in self.kinds.items()}
+        sections = {name: tally.as_json() for name, tally in self.sections.items()}
+        return {**super().as_json(), **kinds, "sections": sections}
+
+
+@dataclass(frozen=True)
+class PairScore:
+    """A correlation is None where it is undefined: with under two known pairs, or with values that never vary."""
+
+    spearman: float | None
+    pearson: float | None
+    asked: int
+    total: int
+
+    @property
+    def coverage(self) -> float:
+        return self.asked / self.total
+
+    def as_json(self) -> dict[str, object]:
+        return {**vars(self), "coverage": self.coverage}
+
+
+def _first_rows(folded: Sequence[str]) -> dict[str, int]:
+    return dict(zip(reversed(folded), reversed(range(len(folded))), strict=True))
+
+
+def _rows(index: dict[str, int], entries: Sequence[Sequence[str]]) -> Ids:
+    """A row of the matrix for each word of each entry, or -1."""
+    rows = {word: index.get(fold(word), -1) for word in set().union(*entries)}
+    return np.array([[rows[word] for word in entry] for entry in entries], np.intp)
+
+
+def score_analogies(vectors: Vectors, analogies: Analogies, limit: int | None, method: str) -> AnalogyScore:
+    """Both the questions and the answers are held to the first `limit` words."""
+    folded = list(map(fold, vectors.words[:limit]))
+    index = _first_rows(folded)
+    standard = np.array([index[word] for word in folded], np.intp)  # the row of each row's most frequent spelling
+    spellings = np.bincount(standard)
+    matrix = vectors.matrix[:limit]
+    candidates = Candidates(matrix, inverse_lengths(matrix))
+    questions = _rows(index, analogies.questions)
+
+    def is_right(block: Ids) -> NDArray[np.bool_]:
+        given, expected = questions[block, :3], questions[block, 3]
+        terms, places = np.unique(given, return_inverse=True)
+        enough = 1 + int(spellings[given].sum(axis=1).max())  # to get past every spelling of the given words
+        found = standard[candidates.analogies(matrix[terms], places[:, 1:], places[:, :1], method, enough)[0]]
+        allowed = (found[:, :, None] != given[:, None, :]).all(axis=2)
+        return allowed.any(axis=1) & (found[np.arange(len(block)), allowed.argmax(axis=1)] == expected)
+
+    asked = (questions >= 0).all(axis=1)
+    correct = np.zeros_like(asked)
+    if asked.any():
+        correct[asked] = np.concatenate(list(on_all_cores(is_right, blocks(np.flatnonzero(asked), BLOCK))))
+
+    def tallies(labels: Sequence[str]) -> dict[str, Tally]:
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        groups = [numbers[label] for label in labels]
+        counts = np.array([np.bincount(groups, weights) for weights in (correct, asked, None)], int)
+        return {label: Tally(*counts[:, number].tolist()) for label, number in numbers.items()}
+
+    kinds = tallies(["syntactic" if is_grammar(name) else "semantic" for name in analogies.sections])
+    kinds = kinds if "syntactic" in kinds else {}
+    sections = {name: tally for name, tally in tallies(analogies.sections).items() if name}
+    return AnalogyScore(int(correct.sum()), int(asked.sum()), len(questions), sections, kinds)
+
+
+def is_grammar(section: str) -> bool:
+    return section.lower().startswith("gram")
+
+
+def ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Ranks from 1. Equal values share the mean of their ranks."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+
+
+def correlation(x: NDArray[np.float64], y: NDArray[np.float64]) -> float | None:
+    return float(np.corrcoef(x, y)[0, 1]) if len(x) > 1 and np.ptp(x) and np.ptp(y) else None
+
+
+def score_pairs(vectors: Vectors, sets: Sequence[Pairs]) -> dict[str, PairScore]:
+    """How well cosines follow each set's ratings, over the pairs whose words are both known."""
+    index = _first_rows(list(map(fold, vectors.words))) if sets else {}
+    scores = {}
+    for pairs in sets:
+        rows = _rows(index, pairs.words)
+        known = (rows >= 0).all(axis=1)
+        first, second = (unit(vectors.matrix[column]) for column in rows[known].T)
+        cosines, ratings = np.vecdot(first, second).astype(np.float64), np.array(pairs.ratings)[known]
+        spearman = correlation(ranks(cosines), ranks(ratings))
+        scores[pairs.name] = PairScore(spearman, correlation(cosines, ratings), len(cosines), len(rows))
+    return scores

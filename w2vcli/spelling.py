@@ -1,0 +1,44 @@
+"""Spellings that stand for the same word, and suggestions for a word that isn't known."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+SUGGESTIONS = 3
+
+
+def fold(word: str) -> str:
+    """One spelling for all that differ only in case, or in how their accents are encoded."""
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def suggest(word: str, words: Sequence[str]) -> list[str]:
+    """The words that are fewest typing slips away, case aside. Among equals, the earlier, more frequent, come first."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
+
+    slips = min(len(word) // 3, 2)
+    found = extract(word, words, scorer=OSA.distance, processor=str.lower, score_cutoff=slips, limit=None)
+    closest = [match for match, distance, _ in found if distance == found[0][1]]
+    letters = sorted(word.lower())
+    return sorted(closest, key=lambda match: sorted(match.lower()) != letters)[:SUGGESTIONS]  # swapped letters first
+
+
+class UnknownWordMessage:
+    """Looks for suggestions only when it is read, so that catching a KeyError in a loop stays cheap."""
+
+    def __init__(self, word: str, words: Sequence[str]) -> None:
+        self._word, self._words = word, words
+
+    @cached_property
+    def _text(self) -> str:
+        close = " or ".join(f"'{word}'" for word in suggest(self._word, self._words))
+        remedy = f"Did you mean {close}?" if close else "Check its spelling, or try a more common word."
+        return f"'{self._word}' is not among the {len(self._words):,} words. {remedy}"
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (self._text,)
