@@ -1,9 +1,16 @@
 """The words of a model, and how often each was seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def most_frequent(counts: NDArray[np.int64], min_count: int = 0, limit: int | None = None) -> NDArray[np.intp]:
+    """The places of the highest counts, highest first. Equal counts keep their order."""
+    places = np.flatnonzero(counts >= min_count)
+    return places[np.argsort(-counts[places], kind="stable")][:limit]
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,3 +22,11 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.words)
+
+    @classmethod
+    def ranked(
+        cls, words: Sequence[str], counts: NDArray[np.int64], min_count: int = 0, limit: int | None = None
+    ) -> "Vocabulary":
+        """The `limit` most frequent of these words, among those seen `min_count` times. Ties keep their order."""
+        order = most_frequent(counts, min_count, limit)
+        return cls([words[place] for place in order.tolist()], counts[order])

@@ -1,0 +1,43 @@
+"""The options that say how text is read, shared by every command that reads a corpus."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import click
+
+from w2vcli.settings import Reading
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _delimiter(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    return "\t" if value in ("\\t", "tab") else value
+
+
+def _option(name: str, help: str, **details: Any) -> Callable[[Command], Command]:
+    """An option that is None unless given, so that a recorded value can take its place."""
+    return click.option(name, default=None, help=help, **details)
+
+
+def reading_options(command: Command) -> Command:
+    """Add an option for each field of `Reading`. Collect them with `**options` and `given_reading`."""
+    options = [
+        _option("--min-count", f"Drop words seen fewer times.  [default: {Reading.min_count}]", type=int, metavar="N"),
+        _option("--max-vocab", "Keep only the N most frequent words.", type=int, metavar="N"),
+        _option("--max-tokens", "Read only the first N tokens.", type=int, metavar="N"),
+        _option("--lowercase", "Fold the text to lower case.", is_flag=True),
+        _option("--words-only", "Take runs of letters and digits, and drop punctuation.", is_flag=True),
+        _option("--delimiter", "Split at this character (or `tab`), not at spaces.", metavar="C", callback=_delimiter),
+        _option("--encoding", f"The encoding of the text.  [default: {Reading.encoding}]", metavar="NAME"),
+        _option("--replace-invalid", "Replace stray bytes instead of stopping.", is_flag=True),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def given_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the reading options from a command's keywords, and return those given: `Reading(**given)` takes them."""
+    values = {field.name: options.pop(field.name, None) for field in fields(Reading)}
+    return {name: value for name, value in values.items() if value is not None}

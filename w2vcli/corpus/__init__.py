@@ -1,0 +1,7 @@
+"""The one way in for text: any corpus is read once, and becomes a vocabulary and an array of word ids."""
+
+from w2vcli.corpus.reader import Corpus, Counts, count_corpus, read_corpus
+from w2vcli.corpus.sources import Source, corpus_files
+from w2vcli.kernels.scan import LINE_END
+
+__all__ = ["LINE_END", "Corpus", "Counts", "Source", "corpus_files", "count_corpus", "read_corpus"]

@@ -1,0 +1,155 @@
+"""From a source to a vocabulary: scan it, merge the spellings of each word, choose the words, and renumber the ids."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain, repeat
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus.lexicon import Lexicon
+from w2vcli.corpus.scanning import Scanner
+from w2vcli.corpus.sources import Source, corpus_files, file_text, list_text
+from w2vcli.corpus.store import IdStore
+from w2vcli.corpus.tokenizer import Tokenizer
+from w2vcli.errors import W2VError
+from w2vcli.kernels.scan import DROPPED, LINE_END
+from w2vcli.progress import OnProgress, Progress, ignore_progress
+from w2vcli.settings import Reading
+from w2vcli.streams import STDIN, display_name
+from w2vcli.vocabulary import Vocabulary, most_frequent
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """What one pass over a corpus finds."""
+
+    vocabulary: Vocabulary
+    tokens_read: int
+    tokens_kept: int  # those that are words of the vocabulary
+    distinct: int  # words, before any were dropped
+    lines: int  # those that held a token
+    digest: str  # of the tokens and lines read, so the tokenising options and `max_tokens` change it too
+    files: list[Path]
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus(Counts):
+    """The counts, and the text as word ids: dropped words are gone, and LINE_END follows each line that is left."""
+
+    tokens: NDArray[np.int32]
+
+
+def count_corpus(
+    source: Source, reading: Reading, *, threads: int, on_progress: OnProgress = ignore_progress
+) -> Counts:
+    """Count the words of a corpus, and keep nothing else."""
+    return _count(source, reading, threads, None, None, lambda _: None, on_progress)[0]
+
+
+def read_corpus(
+    source: Source,
+    reading: Reading,
+    *,
+    threads: int,
+    vocabulary: Vocabulary | None = None,
+    known: Vocabulary | None = None,
+    spill_near: Path | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Corpus:
+    """Read a path, a list of paths or an iterable of token lists, once.
+
+    `vocabulary` fixes the words and their counts, whatever `min_count` and `max_vocab` say. The words of `known` all
+    stay, and its counts are added. Many ids go to a mapped file beside `spill_near`.
+    """
+    with IdStore(spill_near) as store:
+        counts, new_ids = _count(source, reading, threads, vocabulary, known, store.append, on_progress)
+        return Corpus(**vars(counts), tokens=store.finish(new_ids))
+
+
+def _scan(source: Source, files: list[Path], scanner: Scanner, threads: int, on_progress: OnProgress) -> None:
+    reading = scanner.tokenizer.reading
+    measurable = files and not reading.max_tokens and all(str(file) != STDIN and file.is_file() for file in files)
+    total = sum(file.stat().st_size for file in files) if measurable else None
+    done = 0
+
+    def on_read(amount: int) -> None:
+        nonlocal done
+        done += amount
+        on_progress(Progress("reading", done, total, "bytes" if files else "tokens"))
+
+    if files:
+        scanner.scan(((f"{display_name(file)}, line", file_text(file, reading, on_read)) for file in files), threads)
+    else:
+        scanner.scan([("Sentence", list_text(source, on_read))], threads)
+
+
+def _respelt(tokens: Lexicon, tokenizer: Tokenizer) -> tuple[Lexicon, NDArray[np.int32] | slice]:
+    """The words that the tokens stand for, and the index that gives each token's word."""
+    if not tokenizer.respells:
+        return tokens, slice(None)
+    words = Lexicon()
+    word_ids = np.concatenate([words.add_words(tokenizer.respell(batch)) for batch in tokens.batches()])
+    np.add.at(words.counts, word_ids, tokens.counts)
+    return words, word_ids
+
+
+def _ids_in(vocabulary: Vocabulary, lexicon: Lexicon) -> NDArray[np.int32]:
+    ids = {word: place for place, word in enumerate(vocabulary.words)}
+    return np.fromiter(map(ids.get, chain.from_iterable(lexicon.batches()), repeat(DROPPED)), np.int32, lexicon.size)
+
+
+def _choose(lexicon: Lexicon, reading: Reading, old: Vocabulary, fixed: bool) -> tuple[Vocabulary, NDArray[np.int32]]:
+    """The vocabulary, and the id in it of each word of the lexicon."""
+    ids = _ids_in(old, lexicon) if len(old) else np.full(lexicon.size, DROPPED, np.int32)
+    ids[0] = LINE_END
+    words, counts = old.words, old.counts.astype(np.int64)
+    if not fixed:
+        counts[ids[ids >= 0]] += lexicon.counts[ids >= 0]
+        room = reading.max_vocab and max(reading.max_vocab - len(old), 0)
+        new = most_frequent(np.where(ids == DROPPED, lexicon.counts, -1), reading.min_count, room)
+        ids[new] = len(old) + np.arange(len(new))
+        words, counts = words + lexicon.words(new), np.append(counts, lexicon.counts[new])
+    if not len(old):
+        return Vocabulary(words, counts), ids
+    ids[ids >= 0] = np.argsort(most_frequent(counts))[ids[ids >= 0]]
+    return Vocabulary.ranked(words, counts), ids
+
+
+def _count(
+    source: Source,
+    reading: Reading,
+    threads: int,
+    fixed: Vocabulary | None,
+    known: Vocabulary | None,
+    keep: Callable[[NDArray[np.int32]], None],
+    on_progress: OnProgress,
+) -> tuple[Counts, NDArray[np.int32]]:
+    """The counts, and the final id for each id that was given to `keep`."""
+    if fixed is not None and known is not None:
+        raise W2VError("A vocabulary file fixes the words, and an earlier model brings its own. Give only one.")
+    files = corpus_files(source)
+    name = display_name(files[0]) if len(files) == 1 else "the corpus"
+    scanner = Scanner(Tokenizer(reading, lists=not files), keep)
+    _scan(source, files, scanner, threads, on_progress)
+    if not scanner.tokens:
+        cause = "it is empty, or has no letters or digits" if reading.words_only else "it is empty"
+        advice = "Name a file of text." if files else "Give some token lists; a generator can be read only once."
+        raise W2VError(f"There are no words in {name}: {cause}. {advice}")
+
+    lexicon, word_ids = _respelt(scanner.lexicon, scanner.tokenizer)
+    old = fixed or known or Vocabulary([], np.zeros(0, np.int64))
+    vocabulary, ids = _choose(lexicon, reading, old, fixed is not None)
+    kept = int(lexicon.counts[ids >= 0].sum())
+    if not kept and fixed is not None:
+        raise W2VError(f"No token of {name} is in the vocabulary. Check that both were made with the same options.")
+    if not kept and reading.max_vocab and reading.max_vocab <= len(old):
+        raise W2VError(f"No token of {name} is a known word, and --max-vocab leaves no room for new ones. Raise it.")
+    if not kept:
+        raise W2VError(
+            f"No word of {name} is seen {reading.min_count:,} times: the highest count among its {scanner.tokens:,} "
+            f"tokens is {lexicon.counts[1:].max():,}. Lower --min-count, or use more text."
+        )
+    lines = int(lexicon.counts[0])
+    return Counts(vocabulary, scanner.tokens, kept, lexicon.size - 1, lines, scanner.digest(), files), ids[word_ids]

@@ -1,0 +1,140 @@
+"""One pass over a corpus: worker threads cut blocks and look their tokens up, and the caller's thread adds new words.
+
+Blocks are taken back in order, so a word's number is its rank by first appearance, whatever the threads do. All
+threads share one lexicon, so memory doesn't grow with them.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from w2vcli.corpus.lexicon import Lexicon, padded
+from w2vcli.corpus.sources import BadText
+from w2vcli.corpus.tokenizer import Tokenizer
+from w2vcli.errors import W2VError
+from w2vcli.kernels.scan import split, tally
+from w2vcli.kernels.tables import MISSING, PADDING
+from w2vcli.settings import MAX_TOKEN_BYTES
+
+MAX_WORKERS = 8  # the one thread that reads and counts can't feed more
+SMALL_BLOCK = 1 << 14  # handing fewer bytes to a worker takes longer than scanning them
+
+
+class Block(NamedTuple):
+    ids: NDArray[np.int32]  # 0 for a line end, and MISSING for each of the tokens below
+    text: NDArray[np.uint8]
+    missing: NDArray[np.int64]  # places in `ids`
+    spans: NDArray[np.int64]  # where those tokens are in `text`
+    breaks: int
+    fault: str  # what is wrong just after these tokens, if anything
+
+
+class Scanner:
+    """Counts tokens into `lexicon`, and hands their ids to `keep`, with a 0 after each line that has any."""
+
+    def __init__(self, tokenizer: Tokenizer, keep: Callable[[NDArray[np.int32]], None]) -> None:
+        self.tokenizer = tokenizer
+        self.keep = keep
+        self.lexicon = Lexicon()
+        self.tokens = 0
+        self._hash = xxhash.xxh3_128()
+        self._in_line = False
+
+    def digest(self) -> str:
+        """A fingerprint of the tokens and lines read. Blanks, line-end style and containers don't change it."""
+        whole = self._hash.copy()
+        whole.update(self.lexicon.spellings.data)
+        return whole.hexdigest()
+
+    def scan(self, texts: Iterable[tuple[str, Iterable[str]]], threads: int) -> None:
+        """Read (place, pieces of text) for each source. The place, with a line number after it, starts a message."""
+        workers = min(threads, MAX_WORKERS)
+        current, line = "", 1
+        with ThreadPoolExecutor(workers, "w2v-read") as pool:
+            for place, block in self._ahead(texts, pool if workers > 1 else None, 2 * workers):
+                if place:
+                    current, line = place, 1
+                if self._take(block):
+                    return
+                line += block.breaks
+                if block.fault:
+                    raise W2VError(f"{current} {line:,}: {block.fault}")
+
+    def _ahead(
+        self, texts: Iterable[tuple[str, Iterable[str]]], pool: ThreadPoolExecutor | None, depth: int
+    ) -> Iterator[tuple[str, Block]]:
+        """Blocks in order. A fault waits for its turn, since --max-tokens may stop the reading before it."""
+        waiting: deque[tuple[str, Block | Future[Block]]] = deque()
+
+        def release(left: int) -> Iterator[tuple[str, Block]]:
+            while waiting and (len(waiting) > left or isinstance(waiting[0][1], Block)):
+                place, block = waiting.popleft()
+                yield place, block if isinstance(block, Block) else block.result()
+
+        try:
+            for place, pieces in texts:
+                for text, fault in self._encoded(pieces):
+                    if pool and len(text) >= SMALL_BLOCK:
+                        waiting.append((place, pool.submit(self._cut, text, fault)))
+                    else:
+                        waiting.append((place, self._cut(text, fault)))
+                    place = ""
+                    yield from release(depth)
+        except W2VError:
+            yield from release(0)
+            raise
+        yield from release(0)
+
+    def _encoded(self, pieces: Iterable[str]) -> Iterator[tuple[bytes, str]]:
+        try:
+            for text in self.tokenizer.blocks(pieces):
+                if text:
+                    yield text.encode(), ""
+        except BadText as fault:
+            yield b"", str(fault)
+        except UnicodeEncodeError as error:
+            yield error.object[: error.start].encode(), "a token holds a lone surrogate, which is not text. Remove it."
+
+    def _cut(self, content: bytes, fault: str) -> Block:
+        text = padded(content)
+        edges = np.empty(2 * len(text), np.int64)
+        found, breaks, longest = split(text[: 1 - PADDING], self.tokenizer.classes, edges)
+        spans = edges[: 2 * found].reshape(-1, 2)
+        if longest > MAX_TOKEN_BYTES:
+            first = np.argmax(spans[:, 1] - spans[:, 0] > MAX_TOKEN_BYTES)
+            start, spans = spans[first, 0], spans[:first]
+            breaks = content.count(self.tokenizer.line_end.encode(), 0, start)
+            fault = (
+                f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes; it starts "
+                f"{content[start : start + 30].decode(errors='ignore')!r}. Put spaces between the words, "
+                "or use --words-only or --delimiter if something else parts them."
+            )
+        ids = self.lexicon.find(text, spans)
+        missing = np.flatnonzero(ids == MISSING)
+        return Block(ids, text, missing, spans.take(missing, axis=0), breaks, fault)
+
+    def _take(self, block: Block) -> bool:
+        """Count a block, and say whether --max-tokens is reached."""
+        ids = block.ids
+        limit = self.tokenizer.reading.max_tokens
+        full = limit is not None and self.tokens + np.count_nonzero(ids) >= limit
+        if limit and full:
+            ids = np.append(ids[: np.flatnonzero(ids)[limit - self.tokens - 1] + 1], np.int32(0))
+        wanted = np.searchsorted(block.missing, len(ids) - full)
+        ids[block.missing[:wanted]] = self.lexicon.add(block.text, block.spans[:wanted])
+        if len(ids) and ids[0] == 0 and not self._in_line:
+            ids = ids[1:]
+        if len(ids):
+            counts = self.lexicon.counts
+            lines = counts[0]
+            tally(ids, counts)
+            self.tokens += len(ids) - int(counts[0] - lines)
+            self._in_line = ids[-1] != 0
+            self._hash.update(ids.data)
+            self.keep(ids)
+        return bool(full)

@@ -1,0 +1,76 @@
+"""Cutting UTF-8 text into tokens, and passes over arrays of word ids.
+
+Indexes are unsigned in the hot loops, which spares Numba's test for a negative index.
+"""
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from w2vcli.kernels.jit import kernel
+
+LINE_END = -1  # follows each line in an array of word ids
+DROPPED = -2  # the new id of a word that `renumber` removes
+
+# The classes of characters. Bit 0 says that a token may start with one, and bit 1 that a token may go on with it.
+SEPARATOR, INNER, LETTER, LINE_BREAK = 0, 2, 3, 4
+
+
+@kernel
+def split(text: NDArray[np.uint8], classes: NDArray[np.uint8], edges: NDArray[np.int64]) -> tuple[int, int, int]:
+    """Write the start and the end of each token to `edges`, and an empty token for each run of line breaks.
+
+    `text` is valid UTF-8 and ends with a separator or a line break. `classes` has an entry per code point, and `edges`
+    room for 2 * len(text) + 2 numbers. Returns the numbers of tokens and of line breaks, and the longest length.
+    """
+    one, size = uint64(1), uint64(len(text))
+    place = found = inside = uint64(0)
+    last_break, breaks = ~uint64(0), 0
+    while place < size:
+        edges[found] = place  # kept only if a token starts or ends here, so that no branch depends on that
+        code = uint64(text[place])
+        place += one
+        if code >= 0x80:
+            more = one + uint64(code >= 0xE0) + uint64(code >= 0xF0)
+            code = (code & (uint64(0x3F) >> more)) << uint64(6) | uint64(text[place] & 0x3F)
+            if more > 1:
+                code = code << uint64(6) | uint64(text[place + one] & 0x3F)
+                if more > 2:
+                    code = code << uint64(6) | uint64(text[place + uint64(2)] & 0x3F)
+            place += more
+        kind = uint64(classes[code])
+        was_inside, inside = inside, kind >> inside & one
+        found += inside ^ was_inside
+        if kind == LINE_BREAK:
+            breaks += 1
+            if found != last_break:
+                edges[found] = edges[found + one] = place
+                last_break = found = found + uint64(2)
+    longest = 0
+    for token in range(found >> one):
+        longest = max(longest, edges[token + token + one] - edges[token + token])
+    return np.int64(found >> one), breaks, longest  # type: ignore[return-value]
+
+
+@kernel
+def tally(ids: NDArray[np.int32], counts: NDArray[np.int64]) -> None:
+    """Add one to the count of each id. None is negative."""
+    for word in ids:
+        counts[np.uint32(word)] += 1
+
+
+@kernel
+def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32], previous: int) -> int:
+    """Replace each id by its new one, in place, closing the gaps of DROPPED words and of lines left empty.
+
+    `previous` is the last new id before these. Returns how many ids remain.
+    """
+    kept = uint64(0)
+    at_start = previous == LINE_END
+    for old in ids:
+        new = new_ids[np.uint32(old)]
+        ids[kept] = new
+        is_word, is_end = new >= 0, new == LINE_END
+        kept += uint64(is_word | (is_end & (not at_start)))
+        at_start = is_end | (at_start & (not is_word))
+    return np.int64(kept)  # type: ignore[return-value]
