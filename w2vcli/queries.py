@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -49,11 +49,17 @@ def on_all_cores(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator
 
     BLAS's own threads would share only the products, and leave the other cores idle during the selection.
     """
+    waiting = iter(jobs)
+    first = list(islice(waiting, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+
     from concurrent.futures import ThreadPoolExecutor
 
     from threadpoolctl import ThreadpoolController
 
-    cores, blas, waiting = usable_cores(), ThreadpoolController(), iter(jobs)
+    cores, blas, waiting = usable_cores(), ThreadpoolController(), chain(first, waiting)
     while batch := list(islice(waiting, 4 * cores)):
         # BLAS's thread count belongs to the process, so it is changed under a lock, and never across a yield.
         with _all_cores, blas.limit(limits=1, user_api="blas"), ThreadPoolExecutor(cores) as pool:

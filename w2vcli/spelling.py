@@ -30,12 +30,13 @@ class UnknownWordMessage:
 
     def __init__(self, word: str, words: Sequence[str]) -> None:
         self._word, self._words = word, words
+        self.brief = f"'{word:.100}' is not among the {len(words):,} words."
 
     @cached_property
     def _text(self) -> str:
         close = " or ".join(f"'{word}'" for word in suggest(self._word, self._words))
         remedy = f"Did you mean {close}?" if close else "Check its spelling, or try a more common word."
-        return f"'{self._word}' is not among the {len(self._words):,} words. {remedy}"
+        return f"{self.brief} {remedy}"
 
     def __repr__(self) -> str:
         return self._text

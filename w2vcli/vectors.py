@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import count, islice
+from itertools import chain, count, islice, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2vcli.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.files import PathLike
-from w2vcli.queries import BLOCK, TILE, Candidates, Floats, Ids, blocks, inverse_lengths, on_all_cores, unit
+from w2vcli.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
 from w2vcli.spelling import UnknownWordMessage
 from w2vcli.subwords import Subwords
 
@@ -77,15 +77,17 @@ class Vectors:
         return self.analogy(add=[word], top=top, among=among)
 
     def all_neighbors(
-        self, top: int = DEFAULT_TOP, *, among: Iterable[Word] | None = None
+        self, words: Iterable[Word] | None = None, top: int = DEFAULT_TOP, *, among: Iterable[Word] | None = None
     ) -> Iterator[tuple[str, list[Neighbor]]]:
-        """Each word with its neighbors, in order. Uses all cores, and holds only a few blocks of answers at a time."""
+        """Every word, or each of `words`, with its neighbors. Much faster than a loop, and in bounded memory."""
+        names = self.words if words is None else [str(word) for word in _listed(words)]
         candidates, wanted = self._candidates(among), _positive(top) + 1
-        size = max(1, min(BLOCK, TILE // 4 // min(wanted, len(candidates) + 1)))
-        jobs = blocks(np.arange(len(self)), size)
-        for rows, found in on_all_cores(lambda rows: (rows, candidates.nearest(self.matrix[rows], wanted)), jobs):
-            for row, ids, scores in zip(rows.tolist(), *found, strict=True):
-                yield self.words[row], self._named(ids, scores, {row}, top)
+        size = max(1, min(BLOCK, TILE // min(wanted, len(candidates) + 1) // 4))
+        parts = (slice(start, start + size) for start in range(0, len(names), size))
+        targets = (self.matrix[part] if words is None else self._stack(names[part]) for part in parts)
+        answers = on_all_cores(lambda block: candidates.nearest(block, wanted), targets)
+        for name, (ids, scores) in zip(names, chain.from_iterable(starmap(zip, answers)), strict=True):
+            yield name, self._named(ids, scores, {self._row(name)}, top)
 
     def analogy(
         self,

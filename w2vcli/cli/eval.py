@@ -1,0 +1,107 @@
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from w2vcli import evaluation
+from w2vcli.cli import asking, output
+from w2vcli.errors import W2VError
+from w2vcli.evaluation import Scores
+from w2vcli.evaluation.scores import Tally
+from w2vcli.settings import DEFAULT_VECTORS
+
+
+def _cells(value: float | None, style: str, asked: int, total: int) -> list[str]:
+    return ["-" if value is None else format(value, style), f"{asked}/{total}"]
+
+
+def _rows(scores: Scores) -> Iterator[tuple[str, list[str]]]:
+    """Each measure's name, its value and its coverage."""
+    if analogies := scores.analogies:
+        tallies: list[tuple[str, Tally]] = [*analogies.sections.items(), *analogies.kinds.items()]
+        for name, tally in [*tallies, ("all analogies", analogies)]:
+            yield name, _cells(tally.accuracy, ".1%", tally.asked, tally.total)
+    for name, pairs in scores.pairs.items():
+        yield f"{name} Spearman", _cells(pairs.spearman, ".3f", pairs.asked, pairs.total)
+        yield f"{name} Pearson", _cells(pairs.pearson, ".3f", pairs.asked, pairs.total)
+
+
+def _show(results: Sequence[tuple[str, Scores]]) -> None:
+    columns = ["measure", *(column for name, _ in results for column in (f">{name}", ">coverage"))]
+    lines = zip(*(_rows(scores) for _, scores in results), strict=True)
+    rows = ([line[0][0], *(cell for _, cells in line for cell in cells)] for line in lines)
+    output.show_table(columns, rows, header=True)
+
+
+def _note_coverage(results: Sequence[tuple[str, Scores]]) -> None:
+    asked = {scores.analogies.asked for _, scores in results if scores.analogies}
+    if 0 in asked:
+        output.note("An analogy is asked only if its four words are all within --limit, and for one file none was.")
+    elif len(asked) > 1:
+        output.note("The files know different words, so they were asked different questions: see the coverage.")
+
+
+@click.command("eval")
+@click.argument("files", nargs=-1, type=asking.FILE, metavar="[VECTORS]...")
+@click.option(
+    "--vectors",
+    multiple=True,
+    type=asking.FILE,
+    help=f"A file to score. May be repeated.  [default: {DEFAULT_VECTORS}]",
+)
+@click.option("--analogies", multiple=True, type=asking.FILE, help="Questions in Google's format. May be repeated.")
+@click.option("--pairs", multiple=True, type=asking.FILE, help="Lines of two words and a rating. May be repeated.")
+@click.option(
+    "--limit",
+    type=asking.COUNT,
+    metavar="N",
+    default=evaluation.DEFAULT_LIMIT,
+    show_default=True,
+    help="Analogies use only the N most frequent words.",
+)
+@asking.method_option
+@click.option("--plot", "picture", type=asking.FILE, help="Also draw the scores, as PNG or SVG.")
+@output.json_option
+def command(
+    files: tuple[Path, ...],
+    vectors: tuple[Path, ...],
+    analogies: tuple[Path, ...],
+    pairs: tuple[Path, ...],
+    limit: int,
+    method: str,
+    picture: Path | None,
+    as_json: bool,
+) -> None:
+    """Score vector files, side by side, on analogies and on rated word pairs.
+
+    With neither --analogies nor --pairs, it uses the sets that `w2v fetch` has downloaded. Case is folded, and the
+    most frequent spelling stands for all.
+
+    \b
+    Example:
+      w2v fetch questions-words
+      w2v eval vectors.bin other.bin
+    """
+    paths = [*vectors, *files] or [Path(DEFAULT_VECTORS)]
+    if picture:
+        from w2vcli.plots import figures
+
+        figures.check_picture(picture, [*paths, *analogies, *pairs])
+    sets = evaluation.read_sets(analogies, pairs) or evaluation.downloaded_sets()
+    if not sets:
+        fetches = "".join(f"\n  w2v fetch {name}" for name in (evaluation.ANALOGY_DOWNLOAD, *evaluation.PAIR_DOWNLOADS))
+        raise W2VError(f"There is nothing to score on. Name a file with --analogies or --pairs, or run:{fetches}")
+    needed = None if sets.pairs else limit
+    results = [(str(path), evaluation.evaluate(asking.load(path, needed), sets, limit, method)) for path in paths]
+    _note_coverage(results)
+    if picture:
+        from w2vcli.plots.scores import draw_scores
+
+        draw_scores(results, picture)
+    if as_json:
+        records = [{"vectors": name, **scores.as_json()} for name, scores in results]
+        output.show_json(
+            {"limit": limit, "method": method, **(records[0] if len(paths) == 1 else {}), "files": records}
+        )
+    else:
+        _show(results)

@@ -1,0 +1,1 @@
+"""Figures from records. matplotlib is an extra, and is imported only to draw."""

@@ -1,0 +1,92 @@
+"""Setting up and saving a figure: one style, users' text as typed, and an atomic write."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from unicodedata import category
+
+from w2vcli.errors import SettingsError, W2VError
+from w2vcli.files import PathLike, atomic_write, check_output
+from w2vcli.progress import log
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#6a3d9a", "#555555")
+FONT = "DejaVu Sans"  # comes with matplotlib
+STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "figure.dpi": 150,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # words stay text, which can be searched and is drawn with the viewer's fonts
+    "svg.hashsalt": "w2v",
+    "text.parse_math": False,  # $x$ is a word. A log axis needs a formatter that writes no TeX.
+}
+
+
+def color(number: int) -> str:
+    return COLORS[number % len(COLORS)]
+
+
+def label(text: str, longest: int = 48) -> str:
+    """Users' text, with what has no shape spelt out, and the middle of an overlong one left out."""
+    text = "".join(repr(letter)[1:-1] if category(letter) in ("Cc", "Cs") else letter for letter in text)
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 + 1 :]}"
+
+
+def check_picture(path: Path, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any work is done, a picture that can't be drawn or written."""
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise SettingsError(f"The name of a picture must end in .png or .svg, and {path} does not.")
+    if find_spec("matplotlib") is None:
+        raise W2VError("Drawing needs matplotlib. Install it with: pip install matplotlib  (the extra 'w2vcli[plot]')")
+    check_output(path, inputs)
+
+
+def _fonts_for(text: str) -> tuple[list[str], set[str]]:
+    """Installed fonts that together hold the text's characters, and the characters that none holds."""
+    from matplotlib.font_manager import fontManager, get_font
+
+    fonts, missing = [], set(text)
+    for entry in sorted(fontManager.ttflist, key=lambda entry: (entry.name != FONT, entry.name)):
+        if missing and entry.style == "normal" and entry.weight == 400 and "Last Resort" not in entry.name:
+            with suppress(OSError, RuntimeError):  # matplotlib's list may name a font that is gone
+                face = get_font(entry.fname)
+                if held := {letter for letter in missing if face.get_char_index(ord(letter))}:
+                    fonts.append(entry.name)
+                    missing -= held
+    return [*dict.fromkeys([FONT, *fonts]), "sans-serif"], missing
+
+
+@contextmanager
+def figure(path: Path, size: tuple[float, float], words: Iterable[str] = ()) -> Iterator[Figure]:
+    """A figure of `size` inches, saved when the block ends. Pass the users' text in it as `words`, to choose fonts."""
+    check_picture(path)
+    from matplotlib import style
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
+
+    format = path.suffix.lower()[1:]
+    fonts, missing = _fonts_for("".join(map(label, words)))
+    if missing and format == "png":
+        log.info("No installed font has %s. Install one that does, or draw an .svg.", " ".join(sorted(missing)[:5]))
+    settings = STYLE | {"font.family": fonts, "axes.prop_cycle": cycler(color=COLORS)}
+    with style.context(settings, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        drawing = Figure(figsize=size, layout="constrained")
+        FigureCanvasAgg(drawing)
+        yield drawing
+        with atomic_write(path) as file:
+            drawing.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
+    log.info("Drew %s.", path)

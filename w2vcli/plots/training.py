@@ -1,0 +1,52 @@
+"""What a training log shows: the loss, and the cosines of watched pairs."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from w2vcli.errors import W2VError
+from w2vcli.plots.figures import COLORS, color, figure, label
+from w2vcli.plots.logs import TrainingLog
+
+MAX_PAIRS = 200
+DASHES = ("-", "--", ":", "-.")
+
+
+def draw_loss(logs: Sequence[TrainingLog], path: Path) -> None:
+    with figure(path, (8, 4.5), [log.name for log in logs]) as drawing:
+        axes, lines = drawing.subplots(), []
+        for log in logs:
+            losses = [step.loss for step in log.steps]
+            lines += axes.plot([log.epochs_at(step) for step in log.steps], losses, marker="." * (len(losses) < 50))
+        axes.set(title="Training loss", xlabel="epochs", ylabel="mean loss per pair")
+        axes.set_xlim(0, 1.01 * max(log.epochs for log in logs))
+        axes.grid()
+        axes.legend(lines, [label(log.name) + " (unfinished)" * (not log.finished) for log in logs], loc="upper right")
+
+
+def draw_cosines(log: TrainingLog, path: Path) -> None:
+    """On the left, each pair before and after. On the right, in the same colour, how it got there."""
+    if not log.before:
+        raise W2VError(f"{log.name} has no watched pairs. Train with, say, `--watch three:four --log FILE`.")
+    if len(log.before) > MAX_PAIRS:
+        raise W2VError(f"{log.name} has {len(log.before):,} pairs, and a picture holds {MAX_PAIRS}. Watch fewer.")
+    names = [f"{label(a, 24)} : {label(b, 24)}" for a, b in log.before]
+    with figure(path, (11, max(4, 1.5 + 0.32 * len(names))), [word for pair in log.before for word in pair]) as drawing:
+        ends, course = drawing.subplots(1, 2)
+        times = [0, *map(log.epochs_at, log.steps)]
+        for row, (pair, before) in enumerate(log.before.items()):
+            after = log.after.get(pair, math.nan)
+            style = {"color": color(row), "linestyle": DASHES[row // len(COLORS) % len(DASHES)]}
+            ends.plot([before, after], [row, row], **style)
+            for value, other, fill in ((before, after, "white"), (after, before, color(row))):
+                side = 1 if (value, fill != "white") > (other, fill == "white") else -1
+                ends.plot(value, row, "o", color=color(row), markerfacecolor=fill)
+                place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+                ends.annotate(f"{value:.2f}", (value, row), (7 * side, 0), fontsize=9, **place)
+            course.plot(times, [before, *(step.cosines.get(pair, math.nan) for step in log.steps)], **style)
+        ends.set_yticks(range(len(names)), names)
+        title = f"Before (○) and {'after training' if log.finished else 'so far'} (●)"
+        ends.set(title=title, xlabel="cosine", ylim=(len(names) - 0.5, -0.5), xmargin=0.16)
+        ends.grid(axis="x")
+        course.set(title="During training", xlabel="epochs", ylabel="cosine", xlim=(0, log.epochs))
+        course.grid()
