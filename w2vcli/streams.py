@@ -1,4 +1,4 @@
-"""Opening input: a file or standard input, decompressed according to its content and never its name."""
+"""Opening files and standard streams. Input is decompressed according to its content, and never its name."""
 
 import io
 import os
@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from w2vcli.errors import W2VError
-from w2vcli.files import PathLike
+from w2vcli.files import PathLike, atomic_write
 
-STDIN = "-"
+STDIN = STDOUT = "-"
 
 _HEAD_BYTES = 10
 _SIGNATURES = re.compile(
@@ -131,17 +131,33 @@ def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
         yield stream
 
 
-def read_lines(path: PathLike) -> list[str]:
+def read_lines(path: PathLike, errors: str = "strict") -> list[str]:
     """The lines of a small UTF-8 file, without their ends (LF, CRLF or CR). Blank lines keep their places."""
     with open_bytes(path) as stream:
         content = stream.read()
     try:
         if b"\0" in content:  # valid UTF-8, but the mark of UTF-16 or of a binary file
             raise UnicodeDecodeError("utf-8", content, content.index(0), content.index(0) + 1, "null byte")
-        text = content.decode("utf-8-sig")
+        text = content.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
         raise W2VError(
             f"{display_name(path)}, line {line}: this is not UTF-8 text. Save the file as plain text in UTF-8."
         ) from None
     return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[IO[bytes]]:
+    """Standard output for "-", or else an `atomic_write`, compressed if the name ends in .gz, .bz2, .xz or .zst."""
+    if str(path) == STDOUT:
+        yield sys.stdout.buffer
+        return
+    with atomic_write(path) as file:
+        if path.suffix not in (".gz", ".bz2", ".xz", ".zst"):
+            yield file
+            return
+        from xopen import xopen
+
+        with xopen(file, "wb", format=path.suffix[1:], threads=0) as packed:
+            yield packed

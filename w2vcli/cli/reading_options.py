@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -41,3 +42,10 @@ def given_reading(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading options from a command's keywords, and return those given: `Reading(**given)` takes them."""
     values = {field.name: options.pop(field.name, None) for field in fields(Reading)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def corpus_arguments(command: Command) -> Command:
+    """Add `corpus`, a list of at least one path, and `threads`."""
+    command = _option("--threads", "Threads that read.  [default: all cores]", type=int, metavar="N")(command)
+    paths = click.Path(path_type=Path, allow_dash=True, readable=False)
+    return click.argument("corpus", nargs=-1, required=True, type=paths, callback=lambda *args: list(args[2]))(command)

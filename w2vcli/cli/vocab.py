@@ -1,0 +1,109 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from w2vcli.cli import output
+from w2vcli.cli.reading_options import corpus_arguments, given_reading, reading_options
+from w2vcli.errors import SettingsError, W2VError
+from w2vcli.files import check_output
+from w2vcli.machine import choose_threads
+from w2vcli.settings import DEFAULT_VOCABULARY, Reading
+from w2vcli.streams import STDOUT
+
+if TYPE_CHECKING:
+    from w2vcli.vocabulary import Vocabulary
+
+
+def _codes(vocabulary: "Vocabulary", sample: bool) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The tree's path lengths, and a row for every word, or for a sample from the first rank to the last."""
+    from w2vcli.huffman import build_tree
+
+    tree, size = build_tree(vocabulary.counts), len(vocabulary)
+    depths, counts = tree.depths, vocabulary.counts
+    lengths = {
+        "shortest": int(depths.min()),
+        "longest": int(depths.max()),
+        "mean": float(depths @ counts / counts.sum()),
+    }
+    ranks: Any = range(1, size + 1)
+    if sample and size > 30:
+        ranks = sorted({*range(1, 11), *(step * 10**power for power in range(9) for step in (1, 2, 5)), size})
+    rows = [
+        (rank, vocabulary.words[rank - 1], int(counts[rank - 1]), tree.code(rank - 1)) for rank in ranks if rank <= size
+    ]
+    return lengths, [
+        {"rank": rank, "word": word, "count": count, "length": len(code), "code": code}
+        for rank, word, count, code in rows
+    ]
+
+
+@click.command("vocab")
+@corpus_arguments
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=click.Path(path_type=Path),
+    default=DEFAULT_VOCABULARY,
+    show_default=True,
+    help="The file to write, or - for standard output.",
+)
+@reading_options
+@click.option("--tree", is_flag=True, help="Show Huffman path lengths and codes: a sample, or in a pipe, all.")
+@output.json_option
+def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_json: bool, **options: Any) -> None:
+    """Count the words of a corpus: files, folders, or - for standard input.
+
+    Writes a `word count` line for each word, most frequent first, and beside it a record of the corpus, so that a plain
+    `w2v train` goes on from here.
+
+    \b
+    Example:
+      w2v vocab text8 -o vocab.txt
+      w2v vocab books/ --lowercase --words-only --tree
+    """
+    reading = Reading(**given_reading(options))
+    if str(path) == STDOUT and (tree or as_json):
+        raise SettingsError("With `-o -` the vocabulary takes standard output. Name a file to use --tree or --json.")
+
+    from w2vcli.corpus import corpus_files, count_corpus
+    from w2vcli.formats.vocabulary import Record, has_record, read_record, record_path, write_vocabulary
+
+    if has_record(path):
+        inputs = corpus_files(corpus)
+        check_output(path, inputs)
+        check_output(record_path(path), inputs)
+        for folder in corpus:
+            if folder.resolve() in path.resolve().parents:
+                raise W2VError(f"{path} would become part of the corpus {folder}. Name an output outside that folder.")
+        read_record(path)  # refuses another program's file of that name
+    with output.progress_bar() as on_progress:
+        counts = count_corpus(corpus, reading, threads=choose_threads(threads), on_progress=on_progress)
+    vocabulary, share = counts.vocabulary, counts.tokens_kept / counts.tokens_read
+    write_vocabulary(vocabulary, path, record=Record(corpus, counts.digest, reading, vocabulary.words[0]))
+
+    figures = {
+        "tokens": counts.tokens_read,
+        "lines": counts.lines,
+        "distinct": counts.distinct,
+        "words": len(vocabulary),
+        "tokens_kept": counts.tokens_kept,
+    }
+    terminal = sys.stdout.isatty()
+    lengths, codes = _codes(vocabulary, terminal and not as_json) if tree else ({}, [])
+    if as_json:
+        paths = {"tree": {**lengths, "codes": codes}} if tree else {}
+        output.show_json({**figures, "share_kept": share, "output": str(path), **paths})
+        return
+    number = "{:,}".format if terminal else str
+    if str(path) != STDOUT and (terminal or not tree):
+        rows = [(name.replace("_", " "), number(value)) for name, value in figures.items()]
+        output.show_table(["Corpus", ">"], [*rows, ("share kept", f"{share:.1%}")])
+    if tree:
+        cells = ([value if isinstance(value, str) else number(value) for value in row.values()] for row in codes)
+        output.show_table([">Rank", "Word", ">Count", ">Length", "Code"], cells)
+        output.note("Paths have {shortest} to {longest} forks, and {mean:.1f} for the average token.".format(**lengths))
+    place = "standard output" if str(path) == STDOUT else path
+    output.note(f"Wrote {len(vocabulary):,} words to {place}. They cover {share:.1%} of {counts.tokens_read:,} tokens.")

@@ -1,0 +1,215 @@
+"""Vocabulary files, in the C program's `word count` lines, and the record beside one of the corpus it came from."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2vcli.errors import SettingsError, W2VError
+from w2vcli.files import PathLike, atomic_write, is_stream
+from w2vcli.progress import log
+from w2vcli.settings import DEFAULT_VOCABULARY, Reading, flag
+from w2vcli.streams import STDIN, STDOUT, display_name, open_output, read_lines
+from w2vcli.vocabulary import Vocabulary
+
+END_MARK = "</s>"  # the C program's first row, which stands for the line end
+DEFAULT_CORPUS = "text8"
+RECORD_FORMAT, RECORD_VERSION = "w2v vocabulary record", 1
+
+_C_WORD_BYTES = 98  # the C program cuts a longer word here, even inside a character
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_TOKENISING = ("lowercase", "words_only", "delimiter")
+
+
+class NoCorpusError(W2VError):
+    """No corpus was named, and the current folder has none to offer."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a vocabulary file was made."""
+
+    corpus: list[Path]
+    digest: str
+    reading: Reading
+    first_word: str  # tells a real token `</s>` from the C program's row
+
+
+def record_path(vocabulary_path: PathLike) -> Path:
+    path = Path(vocabulary_path)
+    return Path(f"{path.resolve() if path.is_symlink() else path}.json")
+
+
+def has_record(path: Path) -> bool:
+    """Whether a vocabulary written here gets a record. One sent to a pipe does not."""
+    return str(path) != STDOUT and not is_stream(path)
+
+
+def read_record(vocabulary_path: PathLike) -> Record | None:
+    if not (path := record_path(vocabulary_path)).is_file():
+        return None
+    try:
+        stored = json.loads("\n".join(read_lines(path)))
+        if stored["format"] != RECORD_FORMAT:
+            raise ValueError
+        if stored["version"] != RECORD_VERSION:
+            raise W2VError(f"{path} has version {stored['version']}, which this w2v can't read. Upgrade w2v.")
+        corpus = [Path(name if name == STDIN else path.parent / name) for name in stored["corpus"]]
+        return Record(corpus, stored["digest"], Reading(**stored["reading"]), stored["first_word"])
+    except (ValueError, KeyError, TypeError):
+        raise W2VError(f"{path} is damaged, or is not w2v's. Move it away, and run `w2v vocab` again.") from None
+
+
+def _record_json(record: Record, folder: Path) -> bytes:
+    """Relative paths start from the record, so that a project's folder can be moved."""
+
+    def stored(path: Path) -> str:
+        if str(path) == STDIN or is_stream(path):
+            return STDIN
+        return str(path) if path.is_absolute() else os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
+
+    fields = {"format": RECORD_FORMAT, "version": RECORD_VERSION, **asdict(record)}
+    return json.dumps(fields | {"corpus": list(map(stored, record.corpus))}, indent=2).encode() + b"\n"
+
+
+def write_vocabulary(
+    vocabulary: Vocabulary, path: PathLike, *, record: Record | None = None, c_line_ends: int | None = None
+) -> None:
+    """Write the file and its record. With `c_line_ends`, one `</s>` row with that count comes first, as in C."""
+    path = Path(path)
+    rows: Any = zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)
+    if c_line_ends is not None:
+        counts = dict(rows)
+        rows = iter([(END_MARK, c_line_ends + counts.pop(END_MARK, 0)), *counts.items()])
+    with ExitStack() as stack:  # neither file is replaced until both are written
+        if record and has_record(path):
+            beside = stack.enter_context(atomic_write(record_path(path)))
+            beside.write(_record_json(record, record_path(path).parent))
+            beside.flush()
+        file = stack.enter_context(open_output(path))
+        while lines := [f"{word} {count}\n" for word, count in islice(rows, 1 << 16)]:
+            text = "".join(lines)
+            if text.count("\n") != len(lines) or "\r" in text:
+                raise W2VError(f"Can't write {path}: a word holds a line break. Remove such tokens from the corpus.")
+            file.write(text.encode(errors="surrogateescape"))
+    if record is None and has_record(path) and read_record(path):
+        record_path(path).unlink()  # it describes the file that was just replaced
+
+
+def read_vocabulary(path: PathLike) -> Vocabulary:
+    """Read `word count` lines in any order. A first row `</s>` is the C program's line end, and is left out."""
+    counts: dict[str, int] = {}
+    for number, line in enumerate(read_lines(path, "surrogateescape"), 1):
+        if not (line := line.strip(" \t")):
+            continue
+        cut = max(line.rfind(" "), line.rfind("\t"), 0)
+        word, count = line[:cut].rstrip(" \t"), line[cut + 1 :]
+        if _STRAY_BYTE.search(line) and len(word.encode(errors="surrogateescape")) < _C_WORD_BYTES:
+            fault = "this is not UTF-8 text. Save the file as plain text in UTF-8"
+        elif not (word and count.isdecimal() and len(count) < 19):
+            fault = f"expected a word, a space and a whole count, as in `the 1061396`, not {line!r:.80}. Mend the line"
+        elif word in counts:
+            fault = f"the word {word!r:.80} is listed twice. Remove one of its lines"
+        else:
+            counts[word] = int(count)
+            continue
+        raise W2VError(f"{display_name(path)}, line {number}: {fault}.")
+    if next(iter(counts), None) == END_MARK and not ((record := read_record(path)) and record.first_word == END_MARK):
+        del counts[END_MARK]
+    if not 0 < sum(counts.values()) < 1 << 62:
+        fault = "counts that add up to more than 2^62" if any(counts.values()) else "no word with a count above 0"
+        raise W2VError(f"{display_name(path)} has {fault}. Make a vocabulary with `w2v vocab CORPUS`.")
+    return Vocabulary.ranked(list(counts), np.fromiter(counts.values(), np.int64, len(counts)))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What to give `read_corpus`. Call `check` with the digest that it finds."""
+
+    source: Any
+    reading: Reading
+    vocabulary: Vocabulary | None = None
+    vocabulary_files: Sequence[Path] = ()  # inputs too, which no output may overwrite
+    digest: str | None = None
+
+    def check(self, digest: str) -> None:
+        if self.digest not in (None, digest):
+            names, path = shlex.join(map(str, self.source)), self.vocabulary_files[0]
+            raise W2VError(
+                f"{names} has changed since {path} was counted from it. "
+                f"Run `w2v vocab` on it again, or name it to count afresh: w2v train {names}"
+            )
+
+
+def _spelt(name: str, value: Any) -> str:
+    if value is None or value is False:
+        return f"no {flag(name)}"
+    return flag(name) if value is True else f"{flag(name)} {value!r}"
+
+
+def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: bool) -> Reading:
+    """The recorded options, which those given may only repeat, or tighten by dropping more words."""
+    recorded, wanted = asdict(record.reading), asdict(Reading(**given))
+    binding = [*_TOKENISING, *(("encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
+    conflicts = [name for name in binding if name in given and wanted[name] != recorded[name]]
+    if "min_count" in given and max(wanted["min_count"], 1) < recorded["min_count"]:
+        conflicts.append("min_count")
+    if recorded["max_vocab"] and (wanted["max_vocab"] or 0) > recorded["max_vocab"]:
+        conflicts.append("max_vocab")
+    for name in conflicts:
+        raise SettingsError(
+            f"{path} was counted with {_spelt(name, recorded[name])}, which conflicts with "
+            f"{_spelt(name, wanted[name])}. Drop the option, run `w2v vocab` again with it, "
+            "or name the corpus and no vocabulary file."
+        )
+    return replace(Reading(**{name: recorded[name] for name in (*binding, "min_count", "max_vocab")}), **given)
+
+
+def _default_source(path: Path, record: Record | None) -> list[Path]:
+    if record is None and Path(DEFAULT_CORPUS).exists():
+        return [Path(DEFAULT_CORPUS)]
+    if record is None:
+        raise NoCorpusError(
+            f"No corpus was named, and there is no {DEFAULT_CORPUS} here, nor a {path} made by `w2v vocab`. "
+            "Type `w2v train CORPUS`, or `w2v fetch text8` to download one."
+        )
+    again = f"--vocab {shlex.quote(str(path))}"
+    for file in record.corpus:
+        if str(file) == STDIN:
+            raise W2VError(f"{path} was counted from a pipe. Pipe the text in again: ... | w2v train - {again}")
+        if not file.exists():
+            raise W2VError(f"{path} was counted from {file}, which is gone. Name the corpus: w2v train CORPUS {again}")
+    return record.corpus
+
+
+def choose_corpus(source: Any = None, vocab: PathLike | None = None, given: Mapping[str, Any] | None = None) -> Choice:
+    """Settle the corpus, the vocabulary file and the reading options, from those that the user gave.
+
+    With no source (None), it is the corpus recorded beside `vocab` or ./vocab.txt, else ./text8, else NoCorpusError.
+    With one, a vocabulary file is used only if `vocab` names it. A file's record sets how text is tokenised.
+    """
+    given = given or {}
+    path, named = Path(vocab or DEFAULT_VOCABULARY), source is not None
+    record = read_record(path) if vocab or (not named and path.exists()) else None
+    vocabulary = read_vocabulary(path) if vocab or record else None
+    reading = _inherit(record, path, given, not named) if record else Reading(**given)
+    if not named:
+        source = _default_source(path, record)
+        unused = f" {path} is not used, because no corpus is recorded beside it." * (path.exists() and not vocabulary)
+        words = f" and the vocabulary {path}" * bool(vocabulary)
+        log.info("Using the corpus %s%s.%s", shlex.join(map(str, source)), words, unused)
+    if vocabulary is None:
+        return Choice(source, reading)
+    vocabulary = Vocabulary.ranked(vocabulary.words, vocabulary.counts, given.get("min_count", 0), reading.max_vocab)
+    if not len(vocabulary):
+        raise W2VError(f"No word of {path} has a count of {reading.min_count:,}. Lower --min-count.")
+    digest = record.digest if record and not named else None
+    return Choice(source, reading, vocabulary, [path, record_path(path)], digest)
