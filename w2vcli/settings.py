@@ -8,6 +8,8 @@ from w2vcli.errors import SettingsError
 
 DEFAULT_VECTORS = "vectors.bin"
 DEFAULT_VOCABULARY = "vocab.txt"
+PHRASE_THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}  # by score; the first is the default
+PHRASE_JOINER = "_"
 
 MAX_TOKEN_BYTES = 10_000
 MAX_DIM = 65_536

@@ -40,7 +40,6 @@ def _codes(vocabulary: "Vocabulary", sample: bool) -> tuple[dict[str, Any], list
 
 
 @click.command("vocab")
-@corpus_arguments
 @click.option(
     "-o",
     "--output",
@@ -52,6 +51,7 @@ def _codes(vocabulary: "Vocabulary", sample: bool) -> tuple[dict[str, Any], list
 )
 @reading_options
 @click.option("--tree", is_flag=True, help="Show Huffman path lengths and codes: a sample, or in a pipe, all.")
+@corpus_arguments
 @output.json_option
 def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_json: bool, **options: Any) -> None:
     """Count the words of a corpus: files, folders, or - for standard input.

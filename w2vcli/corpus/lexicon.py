@@ -1,6 +1,7 @@
 """Distinct tokens, numbered in order of first appearance, with their counts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,11 @@ class Lexicon:
         spellings.flags.writeable = False
         return spellings
 
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        """Where each word starts in `spellings`, and where the last one ends."""
+        return self._table.offsets[: self.size + 1]
+
     def find(self, text: NDArray[np.uint8], spans: NDArray[np.int64]) -> NDArray[np.int32]:
         """The id of each token of a `padded` text, or MISSING."""
         ids = np.empty(len(spans), np.int32)
@@ -76,9 +82,8 @@ class Lexicon:
         return words
 
     def batches(self) -> Iterator[list[str]]:
-        """Every word, in order of id."""
-        for first in range(0, self.size, BATCH):
-            start, end = self._table.offsets[[first, min(first + BATCH, self.size)]]
+        """Every word so far, in order of id."""
+        for start, end in pairwise([*self.offsets[:-1:BATCH], self.offsets[-1]]):
             yield self._table.spellings[start : end - 1].tobytes().decode().split("\0")
 
     def _reserve(self, words: int, letters: int) -> None:

@@ -13,8 +13,8 @@ from w2vcli.corpus.scanning import Scanner
 from w2vcli.corpus.sources import Source, corpus_files, file_text, list_text
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.tokenizer import Tokenizer
-from w2vcli.errors import W2VError
-from w2vcli.kernels.scan import DROPPED, LINE_END
+from w2vcli.errors import SettingsError, W2VError
+from w2vcli.kernels.scan import DROPPED, LINE_END, renumber
 from w2vcli.progress import OnProgress, Progress, ignore_progress
 from w2vcli.settings import Reading
 from w2vcli.streams import STDIN, display_name
@@ -41,11 +41,22 @@ class Corpus(Counts):
     tokens: NDArray[np.int32]
 
 
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """Every distinct word of a corpus, before any is dropped."""
+
+    lexicon: Lexicon
+    word_ids: NDArray[np.int32]  # the id in the lexicon for each id that was given to `keep`
+    tokens: int
+    digest: str
+    files: list[Path]
+
+
 def count_corpus(
     source: Source, reading: Reading, *, threads: int, on_progress: OnProgress = ignore_progress
 ) -> Counts:
     """Count the words of a corpus, and keep nothing else."""
-    return _count(source, reading, threads, None, None, lambda _: None, on_progress)[0]
+    return _choose(scan_corpus(source, reading, threads, lambda _: None, on_progress), reading, None, None)[0]
 
 
 def read_corpus(
@@ -63,13 +74,37 @@ def read_corpus(
     `vocabulary` fixes the words and their counts, whatever `min_count` and `max_vocab` say. The words of `known` all
     stay, and its counts are added. Many ids go to a mapped file beside `spill_near`.
     """
+    if vocabulary is not None and known is not None:
+        raise SettingsError("A vocabulary file fixes the words, and an earlier model brings its own. Give only one.")
     with IdStore(spill_near) as store:
-        counts, new_ids = _count(source, reading, threads, vocabulary, known, store.append, on_progress)
-        return Corpus(**vars(counts), tokens=store.finish(new_ids))
+        scan = scan_corpus(source, reading, threads, store.append, on_progress)
+        counts, ids = _choose(scan, reading, vocabulary, known)
+        new_ids, previous = ids[scan.word_ids], LINE_END
+
+        def renumbered(chunk: NDArray[np.int32]) -> NDArray[np.int32]:
+            nonlocal previous
+            if kept := renumber(chunk, new_ids, previous):
+                previous = int(chunk[kept - 1])
+            return chunk[:kept]
+
+        store.rewrite(renumbered)
+        return Corpus(**vars(counts), tokens=store.array())
 
 
-def _scan(source: Source, files: list[Path], scanner: Scanner, threads: int, on_progress: OnProgress) -> None:
-    reading = scanner.tokenizer.reading
+def _name(files: list[Path]) -> str:
+    return display_name(files[0]) if len(files) == 1 else "the corpus"
+
+
+def scan_corpus(
+    source: Source,
+    reading: Reading,
+    threads: int,
+    keep: Callable[[NDArray[np.int32]], None],
+    on_progress: OnProgress,
+    blank_lines: bool = False,
+) -> Scan:
+    """Tokenise and count. `keep` and `blank_lines` are the `Scanner`'s."""
+    files = corpus_files(source)
     measurable = files and not reading.max_tokens and all(str(file) != STDIN and file.is_file() for file in files)
     total = sum(file.stat().st_size for file in files) if measurable else None
     done = 0
@@ -79,20 +114,23 @@ def _scan(source: Source, files: list[Path], scanner: Scanner, threads: int, on_
         done += amount
         on_progress(Progress("reading", done, total, "bytes" if files else "tokens"))
 
+    tokenizer = Tokenizer(reading, lists=not files)
+    scanner = Scanner(tokenizer, keep, blank_lines)
     if files:
         scanner.scan(((f"{display_name(file)}, line", file_text(file, reading, on_read)) for file in files), threads)
     else:
         scanner.scan([("Sentence", list_text(source, on_read))], threads)
+    if not scanner.tokens:
+        cause = "it is empty, or has no letters or digits" if reading.words_only else "it is empty"
+        advice = "Name a file of text." if files else "Give some token lists; a generator can be read only once."
+        raise W2VError(f"There are no words in {_name(files)}: {cause}. {advice}")
 
-
-def _respelt(tokens: Lexicon, tokenizer: Tokenizer) -> tuple[Lexicon, NDArray[np.int32] | slice]:
-    """The words that the tokens stand for, and the index that gives each token's word."""
-    if not tokenizer.respells:
-        return tokens, slice(None)
-    words = Lexicon()
-    word_ids = np.concatenate([words.add_words(tokenizer.respell(batch)) for batch in tokens.batches()])
-    np.add.at(words.counts, word_ids, tokens.counts)
-    return words, word_ids
+    lexicon, word_ids = scanner.lexicon, np.arange(scanner.lexicon.size, dtype=np.int32)
+    if tokenizer.respells:
+        lexicon = Lexicon()
+        word_ids = np.concatenate([lexicon.add_words(tokenizer.respell(batch)) for batch in scanner.lexicon.batches()])
+        np.add.at(lexicon.counts, word_ids, scanner.lexicon.counts)
+    return Scan(lexicon, word_ids, scanner.tokens, scanner.digest(), files)
 
 
 def _ids_in(vocabulary: Vocabulary, lexicon: Lexicon) -> NDArray[np.int32]:
@@ -100,7 +138,7 @@ def _ids_in(vocabulary: Vocabulary, lexicon: Lexicon) -> NDArray[np.int32]:
     return np.fromiter(map(ids.get, chain.from_iterable(lexicon.batches()), repeat(DROPPED)), np.int32, lexicon.size)
 
 
-def _choose(lexicon: Lexicon, reading: Reading, old: Vocabulary, fixed: bool) -> tuple[Vocabulary, NDArray[np.int32]]:
+def _merge(lexicon: Lexicon, reading: Reading, old: Vocabulary, fixed: bool) -> tuple[Vocabulary, NDArray[np.int32]]:
     """The vocabulary, and the id in it of each word of the lexicon."""
     ids = _ids_in(old, lexicon) if len(old) else np.full(lexicon.size, DROPPED, np.int32)
     ids[0] = LINE_END
@@ -117,30 +155,13 @@ def _choose(lexicon: Lexicon, reading: Reading, old: Vocabulary, fixed: bool) ->
     return Vocabulary.ranked(words, counts), ids
 
 
-def _count(
-    source: Source,
-    reading: Reading,
-    threads: int,
-    fixed: Vocabulary | None,
-    known: Vocabulary | None,
-    keep: Callable[[NDArray[np.int32]], None],
-    on_progress: OnProgress,
+def _choose(
+    scan: Scan, reading: Reading, fixed: Vocabulary | None, known: Vocabulary | None
 ) -> tuple[Counts, NDArray[np.int32]]:
-    """The counts, and the final id for each id that was given to `keep`."""
-    if fixed is not None and known is not None:
-        raise W2VError("A vocabulary file fixes the words, and an earlier model brings its own. Give only one.")
-    files = corpus_files(source)
-    name = display_name(files[0]) if len(files) == 1 else "the corpus"
-    scanner = Scanner(Tokenizer(reading, lists=not files), keep)
-    _scan(source, files, scanner, threads, on_progress)
-    if not scanner.tokens:
-        cause = "it is empty, or has no letters or digits" if reading.words_only else "it is empty"
-        advice = "Name a file of text." if files else "Give some token lists; a generator can be read only once."
-        raise W2VError(f"There are no words in {name}: {cause}. {advice}")
-
-    lexicon, word_ids = _respelt(scanner.lexicon, scanner.tokenizer)
+    """The result of `_merge` with its figures, unless no token is left."""
+    lexicon, name = scan.lexicon, _name(scan.files)
     old = fixed or known or Vocabulary([], np.zeros(0, np.int64))
-    vocabulary, ids = _choose(lexicon, reading, old, fixed is not None)
+    vocabulary, ids = _merge(lexicon, reading, old, fixed is not None)
     kept = int(lexicon.counts[ids >= 0].sum())
     if not kept and fixed is not None:
         raise W2VError(f"No token of {name} is in the vocabulary. Check that both were made with the same options.")
@@ -148,8 +169,8 @@ def _count(
         raise W2VError(f"No token of {name} is a known word, and --max-vocab leaves no room for new ones. Raise it.")
     if not kept:
         raise W2VError(
-            f"No word of {name} is seen {reading.min_count:,} times: the highest count among its {scanner.tokens:,} "
+            f"No word of {name} is seen {reading.min_count:,} times: the highest count among its {scan.tokens:,} "
             f"tokens is {lexicon.counts[1:].max():,}. Lower --min-count, or use more text."
         )
     lines = int(lexicon.counts[0])
-    return Counts(vocabulary, scanner.tokens, kept, lexicon.size - 1, lines, scanner.digest(), files), ids[word_ids]
+    return Counts(vocabulary, scan.tokens, kept, lexicon.size - 1, lines, scan.digest, scan.files), ids

@@ -35,10 +35,14 @@ class Block(NamedTuple):
 
 
 class Scanner:
-    """Counts tokens into `lexicon`, and hands their ids to `keep`, with a 0 after each line that has any."""
+    """Counts tokens into `lexicon`, and hands their ids to `keep`, with a 0 after each line.
 
-    def __init__(self, tokenizer: Tokenizer, keep: Callable[[NDArray[np.int32]], None]) -> None:
+    A line with no tokens gets its 0 only with `blank_lines`.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, keep: Callable[[NDArray[np.int32]], None], blank_lines: bool) -> None:
         self.tokenizer = tokenizer
+        self.blank_lines = blank_lines
         self.keep = keep
         self.lexicon = Lexicon()
         self.tokens = 0
@@ -103,7 +107,7 @@ class Scanner:
     def _cut(self, content: bytes, fault: str) -> Block:
         text = padded(content)
         edges = np.empty(2 * len(text), np.int64)
-        found, breaks, longest = split(text[: 1 - PADDING], self.tokenizer.classes, edges)
+        found, breaks, longest = split(text[: 1 - PADDING], self.tokenizer.classes, self.blank_lines, edges)
         spans = edges[: 2 * found].reshape(-1, 2)
         if longest > MAX_TOKEN_BYTES:
             first = np.argmax(spans[:, 1] - spans[:, 0] > MAX_TOKEN_BYTES)
@@ -127,7 +131,7 @@ class Scanner:
             ids = np.append(ids[: np.flatnonzero(ids)[limit - self.tokens - 1] + 1], np.int32(0))
         wanted = np.searchsorted(block.missing, len(ids) - full)
         ids[block.missing[:wanted]] = self.lexicon.add(block.text, block.spans[:wanted])
-        if len(ids) and ids[0] == 0 and not self._in_line:
+        if len(ids) and ids[0] == 0 and not (self._in_line or self.blank_lines):
             ids = ids[1:]
         if len(ids):
             counts = self.lexicon.counts

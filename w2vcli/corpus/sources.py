@@ -165,5 +165,5 @@ def list_text(sentences: Any, on_read: Callable[[int], None]) -> Iterator[str]:
     except BadText:
         yield SENTENCE_END.join([*lines, ""])
         raise
-    yield SENTENCE_END.join(lines)
+    yield SENTENCE_END.join([*lines, ""])
     on_read(tokens)

@@ -3,8 +3,9 @@
 import mmap
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -13,11 +14,10 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.files import cache_folder, is_stream
-from w2vcli.kernels.scan import LINE_END, renumber
 from w2vcli.machine import usable_memory
 
 MEMORY_IDS = 1 << 25  # more ids than this go to a file
-STEP = 1 << 20
+STEP = 1 << 18
 
 _IN_RAM = ("tmpfs", "ramfs", "devtmpfs")
 
@@ -43,7 +43,7 @@ def _open_spill(near: Path | None) -> tuple[IO[bytes], Path]:
 
 
 class IdStore:
-    """Ids are appended, then renumbered once. Use it in a `with`; the array that it gives outlives that."""
+    """Ids are appended, then rewritten in place. Use it in a `with`; the array that it gives outlives that."""
 
     def __init__(self, near: Path | None) -> None:
         self.near = near
@@ -82,28 +82,30 @@ class IdStore:
                 self._file.flush()
         self.size += len(ids)
 
-    def finish(self, new_ids: NDArray[np.int32] | None = None) -> NDArray[np.int32]:
-        """All the ids, renumbered if `new_ids` is given. There must be some left."""
-        if new_ids is not None:
-            self._renumber(new_ids)
+    def chunks(self) -> Iterator[NDArray[np.int32]]:
+        """The ids held now, a part at a time. A file is read by calls, not through a map, so its pages aren't kept."""
+        return (self._read(*span) for span in pairwise([*range(0, self.size, STEP), self.size]))
+
+    def _read(self, start: int, end: int) -> NDArray[np.int32]:
+        if self._file is None:
+            return self._memory[start:end]
+        ids = np.empty(end - start, np.int32)
+        with self._explaining():
+            os.preadv(self._file.fileno(), [ids.data], 4 * start)
+        return ids
+
+    def rewrite(self, change: Callable[[NDArray[np.int32]], NDArray[np.int32]]) -> None:
+        """Replace each chunk, in order. The ids given back never outnumber, in all, those passed so far."""
+        chunks, self.size = self.chunks(), 0
+        if self._file:
+            self._file.seek(0)
+        for ids in chunks:
+            self.append(change(ids))
+
+    def array(self) -> NDArray[np.int32]:
+        """All the ids, of which there must be some."""
         if self._file is None:
             return self._memory[: self.size]
         with self._explaining():
             self._file.truncate(4 * self.size)
             return np.frombuffer(mmap.mmap(self._file.fileno(), 0), np.int32)
-
-    def _renumber(self, new_ids: NDArray[np.int32]) -> None:
-        """A file is rewritten by calls, not through a map, where a full disk would kill the process."""
-        size, self.size, previous = self.size, 0, LINE_END
-        buffer = np.empty(STEP, np.int32)
-        if self._file:
-            self._file.seek(0)
-        for start in range(0, size, STEP):
-            if self._file:
-                with self._explaining():
-                    ids = buffer[: os.preadv(self._file.fileno(), [buffer.data], 4 * start) // 4]
-            else:
-                ids = self._memory[start : min(start + STEP, size)]
-            if kept := renumber(ids, new_ids, previous):
-                previous = int(ids[kept - 1])
-                self.append(ids[:kept])

@@ -63,14 +63,16 @@ class Tokenizer:
 
     def blocks(self, pieces: Iterable[str]) -> Iterator[str]:
         """The text of one source, cut again so that no token spans two blocks. The last block ends a line."""
-        rest = ""
+        rest, last = "", self.line_end
         for piece in pieces:
+            last = piece[-1:] or last
             if self.delimiter:
                 text, rest = self._fields(rest + piece, self.delimiter)
             else:
                 text, rest = self._cut(rest + piece)
             yield text
-        yield self._fields(rest + "\n", self.delimiter)[0] if self.delimiter else rest + self.line_end
+        if last != self.line_end:
+            yield self._fields(rest + "\n", self.delimiter)[0] if self.delimiter else rest + self.line_end
 
     def _cut(self, text: str) -> tuple[str, str]:
         for end in range(len(text), max(len(text) - MAX_TOKEN_BYTES - 1, 0), -1):

@@ -17,9 +17,12 @@ SEPARATOR, INNER, LETTER, LINE_BREAK = 0, 2, 3, 4
 
 
 @kernel
-def split(text: NDArray[np.uint8], classes: NDArray[np.uint8], edges: NDArray[np.int64]) -> tuple[int, int, int]:
-    """Write the start and the end of each token to `edges`, and an empty token for each run of line breaks.
+def split(
+    text: NDArray[np.uint8], classes: NDArray[np.uint8], blank_lines: bool, edges: NDArray[np.int64]
+) -> tuple[int, int, int]:
+    """Write the start and the end of each token to `edges`, and an empty token for a line break.
 
+    Without `blank_lines`, a run of line breaks gets only one.
     `text` is valid UTF-8 and ends with a separator or a line break. `classes` has an entry per code point, and `edges`
     room for 2 * len(text) + 2 numbers. Returns the numbers of tokens and of line breaks, and the longest length.
     """
@@ -43,7 +46,7 @@ def split(text: NDArray[np.uint8], classes: NDArray[np.uint8], edges: NDArray[np
         found += inside ^ was_inside
         if kind == LINE_BREAK:
             breaks += 1
-            if found != last_break:
+            if blank_lines or found != last_break:
                 edges[found] = edges[found + one] = place
                 last_break = found = found + uint64(2)
     longest = 0
