@@ -11,7 +11,12 @@ from tests.corpus.reference import counts_of, lines_of, read, small_buffers, tok
 from w2vcli.errors import W2VError
 from w2vcli.settings import MAX_TOKEN_BYTES
 
-AWKWARD = [*"aAb ,;\t\n\r\x0b\x1c\x85\xa0\u2028\u3000\ufeffΣİé\u0301\u0338=≠中、😀\ufe0f𐐀_7", "\r\n", "abcdefghijkl"]
+AWKWARD = [
+    *"aAb ,;\t\n\r\x0b\x1c\x85\xa0\u2028\u3000\ufeffΣİé\u0301\u0338=≠中、😀\ufe0f𐐀_7",
+    "\r\n",
+    "abcdefghijkl",
+    "to be,  or Not " * 5,
+]
 TEXTS = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8", exclude_characters='\0"'), max_size=40)
 SPLITS = [{}, {"words_only": True}, {"delimiter": ","}, {"delimiter": "\t"}, {"delimiter": "、"}]
 

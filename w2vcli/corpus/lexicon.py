@@ -51,13 +51,13 @@ class Lexicon:
         """Where each word starts in `spellings`, and where the last one ends."""
         return self._table.offsets[: self.size + 1]
 
-    def find(self, text: NDArray[np.uint8], spans: NDArray[np.int64]) -> NDArray[np.int32]:
+    def find(self, text: NDArray[np.uint8], spans: NDArray[np.int32]) -> NDArray[np.int32]:
         """The id of each token of a `padded` text, or MISSING."""
         ids = np.empty(len(spans), np.int32)
         look_up(text, spans, ids, self._table, 0, False)
         return ids
 
-    def add(self, text: NDArray[np.uint8], spans: NDArray[np.int64]) -> NDArray[np.int32]:
+    def add(self, text: NDArray[np.uint8], spans: NDArray[np.int32]) -> NDArray[np.int32]:
         """The id of each token of a `padded` text. New tokens get new ids."""
         ids = np.empty(len(spans), np.int32)
         for first in range(0, len(spans), BATCH):
@@ -67,9 +67,11 @@ class Lexicon:
         return ids
 
     def add_words(self, words: Sequence[str]) -> NDArray[np.int32]:
+        if len(words) > BATCH:
+            return np.concatenate([self.add_words(words[at : at + BATCH]) for at in range(0, len(words), BATCH)])
         text = padded("\0".join(words).encode())
         ends = np.flatnonzero(text == 0)[: len(words)]
-        return self.add(text, np.column_stack([np.append(0, ends + 1)[:-1], ends]))
+        return self.add(text, np.column_stack([np.append(0, ends + 1)[:-1], ends]).astype(np.int32))
 
     def words(self, ids: NDArray[np.integer]) -> list[str]:
         words: list[str] = []
@@ -100,8 +102,8 @@ class Lexicon:
         table = Table(_zeros(4 * capacity, np.uint64), _zeros(letters, np.uint8), _zeros(capacity, np.int64))
         for first in range(0, self.size, BATCH):
             starts = offsets[first : min(first + BATCH, self.size) + 1]
-            spans = np.column_stack([starts[:-1], starts[1:] - 1])
-            look_up(self.spellings, spans, np.empty(len(spans), np.int32), table, first, True)
+            spans = (np.column_stack([starts[:-1], starts[1:] - 1]) - starts[0]).astype(np.int32)
+            look_up(self.spellings[starts[0] :], spans, np.empty(len(spans), np.int32), table, first, True)
         counts = _zeros(capacity, np.int64)
         counts[: self.size] = self.counts
         self._table, self._counts = table, counts

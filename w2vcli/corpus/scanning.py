@@ -4,6 +4,7 @@ Blocks are taken back in order, so a word's number is its rank by first appearan
 threads share one lexicon, so memory doesn't grow with them.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,7 +30,7 @@ class Block(NamedTuple):
     ids: NDArray[np.int32]  # 0 for a line end, and MISSING for each of the tokens below
     text: NDArray[np.uint8]
     missing: NDArray[np.int64]  # places in `ids`
-    spans: NDArray[np.int64]  # where those tokens are in `text`
+    spans: NDArray[np.int32]  # where those tokens are in `text`
     breaks: int
     fault: str  # what is wrong just after these tokens, if anything
 
@@ -48,6 +49,7 @@ class Scanner:
         self.tokens = 0
         self._hash = xxhash.xxh3_128()
         self._in_line = False
+        self._scratch = threading.local()  # a fresh buffer for each block would cost more in page faults than the scan
 
     def digest(self) -> str:
         """A fingerprint of the tokens and lines read. Blanks, line-end style and containers don't change it."""
@@ -106,7 +108,9 @@ class Scanner:
 
     def _cut(self, content: bytes, fault: str) -> Block:
         text = padded(content)
-        edges = np.empty(2 * len(text), np.int64)
+        if len(getattr(self._scratch, "edges", ())) < 2 * len(text):
+            self._scratch.edges = np.empty(3 * len(text), np.int32)
+        edges = self._scratch.edges
         found, breaks, longest = split(text[: 1 - PADDING], self.tokenizer.classes, self.blank_lines, edges)
         spans = edges[: 2 * found].reshape(-1, 2)
         if longest > MAX_TOKEN_BYTES:

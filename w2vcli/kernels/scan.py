@@ -3,7 +3,13 @@
 Indexes are unsigned in the hot loops, which spares Numba's test for a negative index.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 from numpy import uint64
 from numpy.typing import NDArray
 
@@ -15,10 +21,26 @@ DROPPED = -2  # the new id of a word that `renumber` removes
 # The classes of characters. Bit 0 says that a token may start with one, and bit 1 that a token may go on with it.
 SEPARATOR, INNER, LETTER, LINE_BREAK = 0, 2, 3, 4
 
+_LAST_CONTROL, _SPACE = 0x1F, 0x20
+_STRIDE = 63  # bytes that `split` takes at once: one less than it loads, so that no shift is by 64
+
+
+@intrinsic
+def _bytes_above(_: Any, text: Any, place: Any, bound: Any) -> Any:
+    """A bit for each of the 64 bytes from `place`: whether it is ASCII and above `bound`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = builder.gep(context.make_array(text)(context, builder, args[0]).data, [args[1]])
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_signed(">", loaded, vector([bound.literal_value] * 64)), ir.IntType(64))
+
+    return (types.uint64(text, place, bound), generate) if isinstance(bound, types.IntegerLiteral) else None
+
 
 @kernel
 def split(
-    text: NDArray[np.uint8], classes: NDArray[np.uint8], blank_lines: bool, edges: NDArray[np.int64]
+    text: NDArray[np.uint8], classes: NDArray[np.uint8], blank_lines: bool, edges: NDArray[np.int32]
 ) -> tuple[int, int, int]:
     """Write the start and the end of each token to `edges`, and an empty token for a line break.
 
@@ -29,7 +51,25 @@ def split(
     one, size = uint64(1), uint64(len(text))
     place = found = inside = uint64(0)
     last_break, breaks = ~uint64(0), 0
+    plain = classes[_SPACE] == SEPARATOR
+    for printable in range(_SPACE + 1, 0x80):
+        plain &= classes[printable] == LETTER
+    next_stride = uint64(0) if plain else size
     while place < size:
+        if place >= next_stride and place + uint64(_STRIDE) < size:  # printable ASCII, where only spaces part tokens
+            run = trailing_zeros(~_bytes_above(text, place, _LAST_CONTROL) | one << uint64(_STRIDE))
+            letters = _bytes_above(text, place, _SPACE)
+            changes = (letters ^ (letters << one | inside)) & ((one << run) - one)
+            while changes:
+                edges[found] = place + trailing_zeros(changes)
+                found += one
+                changes &= changes - one
+            inside = found & one
+            place += run
+            if run == _STRIDE:
+                continue
+            if run < 4:  # probably another script
+                next_stride = place + uint64(_STRIDE)
         edges[found] = place  # kept only if a token starts or ends here, so that no branch depends on that
         code = uint64(text[place])
         place += one

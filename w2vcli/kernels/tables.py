@@ -78,7 +78,7 @@ def _same(text: NDArray[np.uint8], start: int, other: NDArray[np.uint8], other_s
 
 @kernel
 def look_up(
-    text: NDArray[np.uint8], spans: NDArray[np.int64], ids: NDArray[np.int32], table: Table, size: int, add: bool
+    text: NDArray[np.uint8], spans: NDArray[np.int32], ids: NDArray[np.int32], table: Table, size: int, add: bool
 ) -> int:
     """Write to `ids` the id of each token text[spans[i, 0]:spans[i, 1]], none of which holds a zero byte.
 
