@@ -11,6 +11,10 @@ from w2vcli.vectors import Vectors
 from w2vcli.vocabulary import Vocabulary
 
 
+def _mean(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    return matrix.mean(axis=0, dtype=np.float64).astype(np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """The matrices have `settings.dim` columns and may be views of wider ones. One that isn't used has no rows."""
@@ -22,22 +26,34 @@ class Model:
     output_vectors: NDArray[np.float32]  # a row per word, for negative sampling and full softmax
     fork_vectors: NDArray[np.float32]  # a row per fork of the Huffman tree, the root first
 
+    @classmethod
+    def from_rows(cls, words: list[str], matrix: NDArray[np.float32]) -> "Model":
+        """What a plain vector file tells of a model: the input rows, and no counts."""
+        vocabulary, unused = Vocabulary(words, np.zeros(len(words), np.int64)), np.empty_like(matrix[:0])
+        return cls(vocabulary, Settings(dim=matrix.shape[1]), Reading(), matrix, unused, unused)
+
+    @property
+    def subwords(self) -> Subwords | None:
+        buckets = self.input_vectors[len(self.vocabulary) :]
+        return Subwords(self.settings.min_n, self.settings.max_n, buckets) if len(buckets) else None
+
+    def center(self) -> NDArray[np.float32]:
+        """The mean of the word vectors, which `settings.center` removes."""
+        return _mean(replace(self, settings=replace(self.settings, center=False)).vectors().matrix)
+
     def vectors(self, limit: int | None = None) -> Vectors:
         """The word vectors, or the first `limit` of them. The model's own arrays are never changed.
 
         They are the input rows themselves, unless there are subwords to add or `settings.center` removes the mean.
         """
-        words = self.vocabulary.words
-        buckets = self.input_vectors[len(words) :]
+        words, subwords = self.vocabulary.words, self.subwords
         if limit is not None and not self.settings.center:  # the mean is always that of all words
             words = words[:limit]
         matrix = self.input_vectors[: len(words)]
-        subwords = None
-        if len(buckets):
-            subwords = Subwords(self.settings.min_n, self.settings.max_n, buckets)
+        if subwords:
             matrix = subwords.compose(words, matrix)
         if self.settings.center:
-            center = matrix.mean(axis=0, dtype=np.float64).astype(np.float32)
+            center = _mean(matrix)
             matrix = np.subtract(matrix[:limit], center, out=matrix[:limit] if subwords else None)
             subwords = subwords and replace(subwords, center=center)
         return Vectors(words if limit is None else words[:limit], matrix, subwords)

@@ -7,54 +7,88 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vcli.errors import SettingsError
-from w2vcli.files import PathLike, atomic_write, check_output
+from w2vcli.files import PathLike
+from w2vcli.machine import choose_threads
 from w2vcli.progress import OnProgress, ignore_progress
 
 if TYPE_CHECKING:
+    from w2vcli.model import Model
     from w2vcli.vectors import Vectors
 
 FORMATS = ("binary", "text", "glove", "fasttext", "numpy", "projector")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_BY_SUFFIX = {".bin": "binary", ".npy": "numpy", ".npz": "numpy"}
 
 
 def read_vectors(
     path: PathLike, *, limit: int | None = None, threads: int | None = None, on_progress: OnProgress = ignore_progress
 ) -> Vectors:
     """Read a vector or model file of any format, or only its first `limit` words."""
-    from w2vcli.formats import binary
-    from w2vcli.formats.source import drop_repeats, open_source
-    from w2vcli.vectors import Vectors
+    from w2vcli.formats.reader import read_contents
 
-    with open_source(Path(path), on_progress) as source:
-        return Vectors(*drop_repeats(source.name, *binary.read(source, limit)))
+    return read_contents(path, limit=limit, threads=threads, on_progress=on_progress).model.vectors(limit)
+
+
+def read_as_model(path: PathLike, *, threads: int | None = None, on_progress: OnProgress = ignore_progress) -> Model:
+    """All that a file of any format offers to train from. A plain vector file has input rows alone, and counts of 0."""
+    from w2vcli.formats.reader import read_contents
+
+    return read_contents(path, whole=True, threads=threads, on_progress=on_progress).model
+
+
+def _uncompressed(path: PathLike) -> Path:
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
 def choose_format(path: PathLike, format: str | None = None, words: Sequence[str] = ()) -> str:
     """The format to write: `format`, else the one that the name asks for. Refuses words that it can't hold."""
     from w2vcli.formats.names import check_words
 
-    format = format or ("binary" if Path(path).suffix.lower() == ".bin" else "text")
+    format = format or _BY_SUFFIX.get(_uncompressed(path).suffix.lower(), "text")
     if format not in FORMATS:
         raise SettingsError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.")
+    if format == "numpy" and _uncompressed(path) != Path(path):
+        raise SettingsError(f"NumPy can't open a compressed file. Name it {_uncompressed(path).stem}.npy or .npz.")
     check_words(words, format)
     return format
 
 
+def word_file(path: PathLike, format: str) -> Path | None:
+    """Where the words go, for a format that keeps them in a second file."""
+    path = _uncompressed(path)
+    suffix = {"projector": ".metadata.tsv", "numpy": ".words.txt"}.get(format)
+    return path.parent / (path.stem + suffix) if suffix else None
+
+
+def output_paths(path: PathLike, format: str) -> list[Path]:
+    """Every file that writing to `path` replaces."""
+    beside = None if format == "numpy" and Path(path).suffix.lower() == ".npz" else word_file(path, format)
+    return [Path(path), beside] if beside else [Path(path)]
+
+
 def estimate_size(format: str, words: Sequence[str], dim: int, buckets: int = 0) -> int:
     """An upper bound on the bytes written. `format` may also be "model". Only that and "fasttext" store buckets."""
-    from w2vcli.formats.source import encode
+    from w2vcli.formats.rows import encode
 
     matrices = {"fasttext": 2, "model": 3}.get(format, 1)
     rows = matrices * len(words) + (buckets if matrices > 1 else 0)
     number = 16 if format in ("text", "glove", "projector") else 4
-    return 4096 + len(encode("".join(words))) + 16 * len(words) + rows * dim * number
+    spelling = {"model": 6, "numpy": 4}.get(format, 1)  # JSON's escapes, and UTF-32
+    return 4096 + spelling * len(encode("".join(words))) + 16 * len(words) + rows * dim * number
 
 
 def write_vectors(vectors: Vectors, path: PathLike, format: str | None = None, *, threads: int | None = None) -> None:
-    """Write vectors so that `path` is replaced only by a whole file."""
-    from w2vcli.formats import binary
+    """Write vectors so that `path` is replaced only by a whole file. Only fastText's format keeps their n-grams."""
+    from w2vcli.formats import writer
 
-    path = Path(path)
-    format = choose_format(path, format, vectors.words)
-    check_output(path)
-    with atomic_write(path) as file:
-        binary.write(file, vectors.words, vectors.matrix)
+    writer.write(vectors, Path(path), choose_format(path, format, vectors.words), choose_threads(threads))
+
+
+def write_fasttext(model: Model, path: PathLike) -> None:
+    """Write fastText's .bin, with the model's counts, settings and output rows."""
+    from w2vcli.formats import fasttext, writer
+
+    choose_format(path, "fasttext", model.vocabulary.words)
+    with writer.open_output(Path(path)) as file:
+        fasttext.write(file, model)

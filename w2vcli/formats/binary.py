@@ -10,13 +10,14 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from w2vcli.formats.source import BLOCK_BYTES, Matrix, Source, blocks, decode, encode, first_bad_row, show
+from w2vcli.formats.rows import BLOCK_BYTES, Matrix, blocks, decode, encode, first_bad_row, packed, show
+from w2vcli.formats.source import Source
 from w2vcli.settings import MAX_TOKEN_BYTES
 
 HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?\n")
 
 
-def split_records(data: bytes, dim: int) -> list[bytes]:
+def split_records(data: bytes | memoryview, dim: int) -> list[bytes]:
     """What precedes each whole vector at the start of `data`: a newline or none, the word, and a space.
 
     The regex engine steps over a vector without looking at it. The second branch swallows whatever is left.
@@ -37,16 +38,18 @@ def read(source: Source, limit: int | None) -> tuple[list[str], Matrix]:
     source.expect(rows * (row_bytes + 2), f"{promised:,} words of {dim:,} dimensions")
     matrix = source.allocate(rows, dim)
     words: list[str] = []
+    buffer = np.empty(BLOCK_BYTES, np.uint8)
+    vectors_at = sliding_window_view(buffer, row_bytes)
     while (done := len(words)) < rows:
         start = source.offset
-        data = source.read(BLOCK_BYTES)
+        data = buffer.data[: source.read_into(buffer.data)]
         labels = split_records(data, dim)[: rows - done]
         if not labels:
             problem = "is cut off" if len(data) < BLOCK_BYTES else f"has no word of 1 to {MAX_TOKEN_BYTES:,} bytes"
             raise source.error(f"row {done + 1:,} of the {promised:,} that the header promises {problem}", offset=start)
         names = b"".join(labels)
         starts = np.flatnonzero(np.frombuffer(names, np.uint8) == ord(" ")) + 1 + row_bytes * np.arange(len(labels))
-        block = sliding_window_view(np.frombuffer(data, np.uint8), row_bytes)[starts].view("<f4")
+        block = vectors_at[starts].view("<f4")
         names = (b" " + names).replace(b" \n", b" ")[1:-1]
         words += decode(names).split(" ")
         if b"\n" in names:
@@ -58,9 +61,8 @@ def read(source: Source, limit: int | None) -> tuple[list[str], Matrix]:
             raise source.error(problem, offset=start + starts[bad])
         matrix[done : len(words)] = block
         source.unread(data[starts[-1] + row_bytes :])
-    end = source.offset
-    if (limit is None or limit > promised) and source.read(BLOCK_BYTES).strip():
-        raise source.error(f"more follows the {promised:,} words that the header promises", offset=end)
+    if limit is None or limit > promised:
+        source.expect_end(f"{promised:,} words")
     return words, matrix
 
 
@@ -73,7 +75,7 @@ def write(file: BinaryIO, words: Sequence[str], matrix: Matrix) -> None:
         places = np.arange(len(labels)) + 4 * dim * (np.cumsum(spaces) - spaces)
         data = np.empty(places[-1] + 1 + 4 * dim, np.uint8)
         data[places] = labels
-        vectors = np.ascontiguousarray(matrix[block], "<f4").view(np.uint8)
+        vectors = packed(matrix, block).view(np.uint8)
         sliding_window_view(data, 4 * dim, writeable=True)[places[spaces] + 1] = vectors
         file.write(data.data)
     file.write(b"\n")

@@ -4,20 +4,22 @@ import re
 from collections.abc import Sequence
 
 from w2vcli.errors import W2VError
-from w2vcli.formats.source import encode, show
+from w2vcli.formats.rows import encode, show
 from w2vcli.settings import MAX_TOKEN_BYTES
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 
-# For each format: the characters that may cause trouble, a pattern that finds it in words on lines, and its name.
-_EDGES = (" \t\r", r"(?m)^[ \t\r]|[ \t\r]$", "white space at either end")
+# A rule is the characters that may cause trouble, a pattern that finds it among words on lines, and its description.
+_EDGES = (" \t", r"(?m)^[ \t]|[ \t]$|^[^ \t\n]*+[ \t].*[\r\v\f]$", "white space at one end")
+_LINE = ("\r\ufeff", "\r|\\A\ufeff", "a line end or a byte-order mark")
+_NUL = ("\0", "\0", "a NUL character")
 _RULES = {
     "binary": [(" ", " ", "a space")],
     "text": [_EDGES, ("\t", rf"(?m)\t{NUMBER}$", "a tab and a number at its end")],
-    "glove": [_EDGES, (" \t\r", rf"(?m)\r|[ \t]{NUMBER}$", "a line end, or a number after a space")],
-    "projector": [("\t\r", "[\t\r]", "a tab or a line end"), _EDGES],
-    "fasttext": [("\0", "\0", "a NUL character")],
-    "numpy": [("\0", "\0", "a NUL character")],
+    "glove": [_EDGES, _LINE, (" \t", rf"(?m)[ \t]{NUMBER}$", "a number after a space")],
+    "projector": [_EDGES, _LINE, ("\t", "\t", "a tab")],
+    "fasttext": [_NUL],
+    "numpy": [_LINE, _NUL],
 }
 
 

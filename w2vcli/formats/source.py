@@ -1,49 +1,40 @@
-"""What every reader shares: an input that knows its place, the limits on headers, and the checks on what was read."""
+"""The input of every reader: a stream that knows its place, and holds what a header claims against the limits."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
+from w2vcli.files import PathLike
+from w2vcli.formats.rows import BLOCK_BYTES, Matrix, blocks, first_bad_row
 from w2vcli.machine import require_memory
-from w2vcli.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.progress import OnProgress, Progress, ignore_progress
 from w2vcli.settings import MAX_DIM, MAX_WORDS
 from w2vcli.streams import display_name, open_bytes
 
-Matrix = NDArray[np.float32]
+if TYPE_CHECKING:
+    from io import BufferedIOBase
 
 HEAD_BYTES = 1 << 16  # how much of a file is used to tell its format
-BLOCK_BYTES = 1 << 20  # files are read and written in blocks that stay in the CPU's cache
 UNCHECKED_BYTES = 1 << 27  # asking how much memory is free takes longer than reading a matrix this small
 DAMAGED = "The file is damaged: copy, download or write it again."
-
-
-def decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
-def show(word: str) -> str:
-    """A word in quotes, cut to a length that suits a message."""
-    return repr(word if len(word) <= 40 else word[:40] + "...")
 
 
 class Source:
     """The bytes of a file after decompression, read once from the start, so that a pipe will do."""
 
-    def __init__(self, path: Path, stream: BinaryIO, on_progress: OnProgress) -> None:
-        self.path = path
+    def __init__(self, path: PathLike, stream: "BufferedIOBase", size: int | None, on_progress: OnProgress) -> None:
+        self.path = Path(path)
         self.name = display_name(path)
+        self.size = size  # None for a compressed file or a pipe
         self.offset = 0
         self.head = self._ahead = stream.read(HEAD_BYTES)
-        self.size = path.stat().st_size if stream.seekable() else None  # unknown for a compressed file or a pipe
+        self.on_read: Callable[[memoryview], None] | None = None  # sees every byte, for a checksum
         self._stream = stream
         self._on_progress = on_progress
 
@@ -51,29 +42,60 @@ class Source:
         place = f", line {line}" if line else "" if offset is None else f", offset {offset}"
         return W2VError(f"{self.name}{place}: {problem}. {remedy}")
 
-    def read(self, size: int) -> bytes:
-        """The next bytes: fewer than `size` only at the end."""
-        data, self._ahead = self._ahead[:size], self._ahead[size:]
-        if len(data) < size:
-            data += self._stream.read(size - len(data))
-        self.offset += len(data)
+    def read_into(self, buffer: memoryview) -> int:
+        """Fill a buffer of bytes, and return how many there were: fewer only at the end."""
+        size = min(len(self._ahead), len(buffer))
+        buffer[:size], self._ahead = self._ahead[:size], self._ahead[size:]
+        if size < len(buffer):
+            size += self._stream.readinto(buffer[size:])
+        if self.on_read:
+            self.on_read(buffer[:size])
+        self.offset += size
         self._on_progress(Progress("reading", self.offset, self.size, "bytes"))
-        return data
+        return size
 
-    def unread(self, data: bytes) -> None:
-        self._ahead = data + self._ahead
+    def read(self, size: int) -> bytes:
+        buffer = np.empty(size, np.uint8).data
+        return bytes(buffer[: self.read_into(buffer)])
+
+    def unread(self, data: bytes | memoryview) -> None:
+        self._ahead = bytes(data) + self._ahead
         self.offset -= len(data)
 
-    def exactly(self, size: int) -> bytes:
-        data = self.read(size)
-        if len(data) < size:
+    def fill(self, array: NDArray) -> None:
+        """Read the whole of a contiguous array."""
+        if self.read_into(array.reshape(-1).view(np.uint8).data) < array.nbytes:
             raise self.error("the file is cut off", offset=self.offset)
-        return data
+
+    def exactly(self, size: int) -> bytes:
+        """The next `size` bytes. Memory grows only as they arrive, whatever a header claims."""
+        self.expect(size, f"{size:,} bytes")
+        return b"".join(part.tobytes() for part in self._parts(size))
+
+    def skip(self, size: int) -> None:
+        self.expect(size, f"{size:,} bytes")
+        if self.size is not None and not self.on_read and size > len(self._ahead):
+            self.offset, self._ahead = self._stream.seek(self.offset + size), b""
+        else:
+            for _ in self._parts(size):
+                pass
+
+    def _parts(self, size: int) -> Iterator[NDArray[np.uint8]]:
+        for block in blocks(size, 1):
+            self.fill(part := np.empty(block.stop - block.start, np.uint8))
+            yield part
 
     def expect(self, size: int, what: str) -> None:
         """Refuse a header that promises more bytes than the file has left."""
         if self.size is not None and size > self.size - self.offset:
-            raise self.error(f"the file ends here, too soon for the {what} that its header promises", offset=self.size)
+            raise self.error(
+                f"the file is cut off, too short for the {what} that its header promises", offset=self.size
+            )
+
+    def expect_end(self, what: str) -> None:
+        end = self.offset
+        if self.read(BLOCK_BYTES).strip():
+            raise self.error(f"more follows the {what} that the header promises", offset=end)
 
     def check_shape(self, words: int, dim: int) -> None:
         if not 1 <= words <= MAX_WORDS:
@@ -81,43 +103,27 @@ class Source:
         if not 1 <= dim <= MAX_DIM:
             raise self.error(f"a vector has {dim:,} dimensions, and it may have 1 to {MAX_DIM:,}", offset=0)
 
-    def allocate(self, rows: int, dim: int) -> Matrix:
+    def check_memory(self, rows: int, dim: int) -> None:
         if (size := 4 * rows * dim) > UNCHECKED_BYTES:
-            require_memory(size, f"{self.name}, with {rows:,} x {dim:,} numbers,", "Read fewer words with --limit.")
+            require_memory(size, f"Reading {rows:,} x {dim:,} numbers from {self.name}", "Read fewer with --limit.")
+
+    def allocate(self, rows: int, dim: int) -> Matrix:
+        self.check_memory(rows, dim)
         return np.empty((rows, dim), np.float32)
+
+    def fill_rows(self, matrix: Matrix, dtype: np.dtype | str = "<f4") -> None:
+        """Read a matrix that is stored row after row, and refuse a number that is no finite float32."""
+        for block in blocks(len(matrix), 4 * matrix.shape[1]):
+            rows, start = matrix[block], self.offset
+            stored = rows if rows.dtype == dtype and rows.flags.c_contiguous else np.empty(rows.shape, dtype)
+            self.fill(stored)
+            with np.errstate(all="ignore"):
+                rows[:] = stored  # costs nothing if they are the same array
+            if (bad := first_bad_row(rows)) is not None:
+                raise self.error("a vector holds a NaN or an infinity", offset=start + bad * stored[0].nbytes)
 
 
 @contextmanager
-def open_source(path: Path, on_progress: OnProgress = ignore_progress) -> Iterator[Source]:
+def open_source(path: PathLike, on_progress: OnProgress = ignore_progress) -> Iterator[Source]:
     with open_bytes(path) as stream:
-        yield Source(path, stream, on_progress)
-
-
-def blocks(rows: int, row_bytes: int, block_bytes: int = BLOCK_BYTES) -> Iterator[slice]:
-    """Cut `rows` rows into runs of about `block_bytes`."""
-    step = max(1, block_bytes // row_bytes)
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
-
-
-def first_bad_row(rows: Matrix) -> int | None:
-    """The first row that holds a NaN or an infinity."""
-    finite = np.isfinite(rows)
-    return None if finite.all() else int(finite.all(axis=1).argmin())
-
-
-def has_repeats(words: list[str]) -> bool:
-    hashes = np.sort(np.fromiter(map(hash, words), np.int64, len(words)))  # far cheaper than a set of millions
-    return bool((hashes[1:] == hashes[:-1]).any()) and len(set(words)) < len(words)
-
-
-def drop_repeats(name: str, words: list[str], matrix: Matrix) -> tuple[list[str], Matrix]:
-    """Keep the first row of each word. The rows move up within `matrix`."""
-    if not has_repeats(words):
-        return words, matrix
-    first: dict[str, int] = {}
-    repeats = [word for row, word in enumerate(words) if first.setdefault(word, row) != row]
-    log.info("%s repeats %s. Each word keeps its first row; %d left out.", name, show(repeats[0]), len(repeats))
-    kept = np.fromiter(first.values(), np.int64, len(first))
-    for block in blocks(len(kept), matrix[0].nbytes):
-        matrix[block] = matrix[kept[block]]
-    return list(first), matrix[: len(kept)]
+        yield Source(path, stream, os.fstat(stream.fileno()).st_size if stream.seekable() else None, on_progress)
