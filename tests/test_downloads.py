@@ -36,7 +36,11 @@ def server(w2v, tmp_path, monkeypatch):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("text8", CORPUS)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.requests, server.cut = {"/text8.zip": packed.getvalue(), "/wordsim353.tsv": PAIRS}, [], None
+        server.files, server.requests, server.cut = (
+            {"/text8.zip": packed.getvalue(), "/wordsim353.tsv": PAIRS},
+            [],
+            None,
+        )
         local = {}
         for name, real in downloads.DOWNLOADS.items():
             file = "/" + real.url.rpartition("/")[2]

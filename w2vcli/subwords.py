@@ -23,11 +23,12 @@ def _hash_batch(words: Sequence[str], min_n: int, max_n: int) -> tuple[NDArray[n
     values = data.astype(np.uint32)  # fastText's bytes are signed
     places = np.flatnonzero((data.view(np.uint8) & 0xC0) != 0x80)  # where each character starts
     widths = np.diff(places, append=len(data))
-    word_ends = np.searchsorted(places, np.cumsum([len(word) for word in marked]))
+    sizes = np.array([len(word) for word in marked])
+    word_ends = np.searchsorted(places, np.cumsum(sizes))
     lengths = np.diff(word_ends, prepend=0)
     characters = word_ends[-1]
     room = np.repeat(word_ends, lengths) - np.arange(characters)  # characters from each one to its word's end
-    room[np.repeat(lengths == 2, lengths)] = 0
+    room[np.repeat(sizes == 2, lengths)] = 0
 
     leading = values[places]
     running = np.full(characters, FNV_BASIS, np.uint32)

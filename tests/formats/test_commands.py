@@ -87,7 +87,11 @@ def test_mistakes(w2v):
 def test_no_input_is_overwritten(w2v):
     w2v("convert", "v.txt", "v.npy")
     Path("p.metadata.tsv").write_text(TEXT)
-    for arguments in (["v.txt", "./v.txt"], ["v.npy", "v.words.txt"], ["p.metadata.tsv", "p.tsv", "--format", "projector"]):
+    for arguments in (
+        ["v.txt", "./v.txt"],
+        ["v.npy", "v.words.txt"],
+        ["p.metadata.tsv", "p.tsv", "--format", "projector"],
+    ):
         assert "is an input" in w2v("convert", *arguments, status=1).stderr
 
 
@@ -95,5 +99,7 @@ def test_info(w2v):
     Path("v.txt").write_bytes(b"4 2\n[red] 3 4\na b c 0 0\n\xe6\x97 0 1\n[red] 9 9\n")
     facts = json.loads(w2v("info", "v.txt", "--json").stdout)
     assert (facts["words"], facts["dim"], facts["lengths"]) == (3, 2, {"min": 0, "median": 1, "max": 5})
-    assert [facts[name] for name in ("zero_vectors", "repeated_words", "words_with_spaces", "invalid_utf8_words")] == [1] * 4
+    assert [facts[name] for name in ("zero_vectors", "repeated_words", "words_with_spaces", "invalid_utf8_words")] == [
+        1
+    ] * 4
     assert "first words\t[red]\n" in w2v("info", "v.txt", "--limit", 1).stdout

@@ -45,7 +45,9 @@ numbers = st.one_of(
     st.sampled_from(["1.00000005960464477539", "1.0000000596046449", "16777217", "3.4028235677973366e38", "1e00001"]),
     st.text("019.-+eE_x\r\0\v ", max_size=5),
 )
-lines = st.tuples(st.sampled_from(["a", "7", "é b", "", " a", "\1"]), numbers, numbers, st.sampled_from(["", "\r", "1.5"]))
+lines = st.tuples(
+    st.sampled_from(["a", "7", "é b", "", " a", "\1"]), numbers, numbers, st.sampled_from(["", "\r", "1.5"])
+)
 
 
 @settings(max_examples=400)

@@ -10,7 +10,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.formats import FORMATS, choose_format, estimate_size, output_paths, read_vectors, write_fasttext, write_vectors
+from w2vcli.formats import (
+    FORMATS,
+    choose_format,
+    estimate_size,
+    output_paths,
+    read_vectors,
+    write_fasttext,
+    write_vectors,
+)
 from w2vcli.formats.model import write_model
 from w2vcli.vectors import Vectors
 
@@ -34,7 +42,11 @@ def test_words_and_numbers_come_back_exactly(tmp_path, name, format, dim):
 
 @pytest.mark.parametrize(("name", "format"), TARGETS)
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.lists(st.sampled_from([*"aa1  \t\r\n\0\f\ufeff", "2.0"]), max_size=4).map("".join), max_size=2, unique=True))
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*"aa1  \t\r\n\0\f\ufeff", "2.0"]), max_size=4).map("".join), max_size=2, unique=True
+    )
+)
 def test_a_name_comes_back_or_is_refused_beforehand(tmp_path, name, format, words):
     words = [*words, "last"]
     try:

@@ -21,7 +21,7 @@ def reference_buckets(word, min_n, max_n, buckets):
     edges = [place for place, byte in enumerate(data) if byte >> 6 != 2] + [len(data)]
     for first, start in enumerate(edges):
         for end in edges[first + min_n : first + max_n + 1]:
-            if end - start == 1 and (start == 0 or end == len(data)):
+            if end == edges[first + 1] and (start == 0 or end == len(data)):
                 continue
             value = 2166136261
             for (byte,) in struct.iter_unpack("b", data[start:end]):
@@ -29,7 +29,9 @@ def reference_buckets(word, min_n, max_n, buckets):
             yield value % buckets
 
 
-@given(st.lists(st.text("ab<>é日😀\udc80\udce6", min_size=1, max_size=9), max_size=9), st.integers(1, 5), st.integers(0, 4))
+@given(
+    st.lists(st.text("ab<>é日😀\udc80\udce6", min_size=1, max_size=9), max_size=9), st.integers(1, 5), st.integers(0, 4)
+)
 def test_ngrams_equal_their_plain_definition(words, min_n, more):
     starts, ids = ngram_buckets(words, min_n, min_n + more, 2_000_000)
     assert (starts.dtype, ids.dtype, len(starts)) == (np.int64, np.int32, len(words) + 1)
@@ -40,7 +42,9 @@ def test_ngrams_equal_their_plain_definition(words, min_n, more):
 def test_ngrams_equal_gensims_across_batches(monkeypatch):
     monkeypatch.setattr(subwords, "BATCH_WORDS", 2)
     starts, ids = ngram_buckets(UNSEEN, 3, 6, 2_000_000)
-    assert [part.tolist() for part in np.split(ids, starts[1:-1])] == [ft_ngram_hashes(w, 3, 6, 2_000_000) for w in UNSEEN]
+    assert [part.tolist() for part in np.split(ids, starts[1:-1])] == [
+        ft_ngram_hashes(w, 3, 6, 2_000_000) for w in UNSEEN
+    ]
 
 
 def test_words_with_no_ngrams(make_model):
@@ -69,7 +73,9 @@ def test_we_read_fasttexts_own_files(name):
 
 
 def test_we_read_gensims_files(tmp_path):
-    model = FastText([["a", "naïve", "a", "日本語"]] * 99, vector_size=6, bucket=99, min_n=2, max_n=4, sample=0, workers=1)
+    model = FastText(
+        [["a", "naïve", "a", "日本語"]] * 99, vector_size=6, bucket=99, min_n=2, max_n=4, sample=0, workers=1
+    )
     save_facebook_model(model, str(tmp_path / "f"))
     ours = read_as_model(tmp_path / "f")
     assert_same(ours.vectors(), model.wv)
@@ -104,7 +110,13 @@ def test_a_trees_rows_are_not_taken_for_words(tmp_path):
 
 @pytest.mark.parametrize(
     ("place", "value", "message"),
-    [(4, 13, "version 13"), (8, 10**6, "dimensions"), (40, 10**9, "wrong shape"), (48, 99, "n-grams"), (88, 0, "quantized")],
+    [
+        (4, 13, "version 13"),
+        (8, 10**6, "dimensions"),
+        (40, 10**9, "wrong shape"),
+        (48, 99, "n-grams"),
+        (88, 0, "quantized"),
+    ],
 )
 def test_what_we_refuse(tmp_path, make_model, load, place, value, message):
     write_fasttext(make_model(buckets=9), tmp_path / "f")

@@ -103,7 +103,7 @@ def test_names_with_spaces(load, either_path):
         (b"2 1\na 1\n" + b"x" * 10_001 + b" 1\n", "line 3: a word is over the limit"),
         (b"2 1\na 1\n" + b"x" * 6_000_000, "line 3: the line is over the limit"),
         (b"x" * 6_000_000, "no vector file"),
-        (BINARY[:-3], "offset 15: row 2 of the 2 .* is cut off"),
+        (BINARY[:-2], "offset 14: row 2 of the 2 .* is cut off"),
         (b"3" + BINARY[1:], "offset 26: the file is cut off"),
         (b"1" + BINARY[1:], "offset 14: more follows the 1 words"),
         (BINARY[:-5] + struct.pack("<f", np.nan), "offset 17: the vector of 'b' holds a NaN"),

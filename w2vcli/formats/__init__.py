@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 FORMATS = ("binary", "text", "glove", "fasttext", "numpy", "projector")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _BY_SUFFIX = {".bin": "binary", ".npy": "numpy", ".npz": "numpy"}
+_WORD_FILES = {"projector": (".tsv", ".metadata.tsv"), "numpy": (".npy", ".words.txt")}
 
 
 def read_vectors(
@@ -57,8 +58,10 @@ def choose_format(path: PathLike, format: str | None = None, words: Sequence[str
 def word_file(path: PathLike, format: str) -> Path | None:
     """Where the words go, for a format that keeps them in a second file."""
     path = _uncompressed(path)
-    suffix = {"projector": ".metadata.tsv", "numpy": ".words.txt"}.get(format)
-    return path.parent / (path.stem + suffix) if suffix else None
+    if format not in _WORD_FILES:
+        return None
+    usual, suffix = _WORD_FILES[format]
+    return path.parent / (path.name.removesuffix(usual) + suffix)
 
 
 def output_paths(path: PathLike, format: str) -> list[Path]:

@@ -19,7 +19,7 @@ _RULES = {
     "glove": [_EDGES, _LINE, (" \t", rf"(?m)[ \t]{NUMBER}$", "a number after a space")],
     "projector": [_EDGES, _LINE, ("\t", "\t", "a tab")],
     "fasttext": [_NUL],
-    "numpy": [_LINE, _NUL],
+    "numpy": [_EDGES, _LINE, _NUL],
 }
 
 

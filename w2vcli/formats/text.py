@@ -1,5 +1,6 @@
 """Vectors as text: word2vec's (a line `words dim`, then a row a word), GloVe's (no header) and bare rows of numbers."""
 
+import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -62,13 +63,13 @@ class Layout:
 def _find_layout(source: Source, text: bytes, has_word_file: bool) -> Layout:
     start = len(text) - len(text.lstrip())
     lines = [line for line in text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
-    rows = [line.split() for line in lines]
+    rows = [re.findall(rb"[^ \t]+", line.rstrip()) for line in lines]
     only_numbers = rows and all(map(is_number, chain(*rows)))
     if only_numbers and has_word_file and not any(b" " in line.strip() for line in lines):
         return Layout(len(rows[0]), named=False)
     if header := binary.HEADER.match(text, start):
         return Layout(int(header[2]), int(header[1]), True, text.count(b"\n", 0, header.end()), header.end())
-    if only_numbers and (has_word_file or not any(row[0].lstrip(b"-").isdigit() for row in rows)):
+    if only_numbers and 2 * sum(row[0].lstrip(b"-").isdigit() for row in rows) < len(rows):  # whole numbers are ids
         return Layout(len(rows[0]), named=False)
     widths = Counter(len(list(takewhile(is_number, reversed(row[1:])))) for row in rows)
     if not (dim := max(widths, key=widths.__getitem__, default=0)):

@@ -19,7 +19,7 @@ u = np.uint64  # unsigned, so that indexing needs no test for a negative index, 
 
 @inner
 def _is_blank(byte: int) -> bool:
-    return byte == SPACE or byte == TAB
+    return (byte == SPACE) | (byte == TAB)
 
 
 @inner
