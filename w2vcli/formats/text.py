@@ -61,7 +61,7 @@ class Layout:
 
 
 def _find_layout(source: Source, text: bytes, has_word_file: bool) -> Layout:
-    start = len(text) - len(text.lstrip())
+    start = len(text) - len(text.lstrip(b" \t\r\n"))
     lines = [line for line in text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
     rows = [re.findall(rb"[^ \t]+", line.rstrip()) for line in lines]
     only_numbers = rows and all(map(is_number, chain(*rows)))
