@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -120,6 +121,7 @@ def test_tokens_of_lists_are_taken_as_given():
     [
         ([["a"], [], "b c"], "Sentence 3: a sentence must be a list of tokens"),
         (["the cat sat " * 100], "does not exist.*token lists"),
+        (iter([Path("a.txt")]), "Give paths in a list"),
         ([1, 2], "Sentence 1: a sentence must be"),
         ([["a", float("nan")]], "a string or an integer, not nan"),
         ([["a"], ["b\0c"]], "Sentence 2: a token holds the control character"),

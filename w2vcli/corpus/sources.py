@@ -125,6 +125,8 @@ def file_text(path: Path, reading: Reading, on_read: Callable[[int], None]) -> I
 def _join(sentence: Any) -> tuple[str, int]:
     """One sentence as text, and its number of tokens."""
     if type(sentence) is not list:
+        if isinstance(sentence, os.PathLike):
+            raise BadText(f"{os.fspath(sentence)} is a path. Give paths in a list, as in sorted(folder.glob('*.txt')).")
         if isinstance(sentence, str | bytes | bytearray) or not isinstance(sentence, Iterable):
             example = "line.split()" if isinstance(sentence, str) else '[["a", "b"], ["c"]]'
             raise BadText(f"a sentence must be a list of tokens, as in {example}, not {sentence!r:.60}.")
