@@ -66,6 +66,21 @@ def test_files_of_the_c_program(write):
     assert counts_of(read_vocabulary(path)) == expected
 
 
+def test_whole_counts_written_as_floats(write):
+    assert counts_of(read_vocabulary(write("a 12.0\nb 1.5E+06\n"))) == [("b", 1_500_000), ("a", 12)]
+
+
+def test_a_word_that_no_token_can_match_is_refused(write):
+    with pytest.raises(W2VError, match="has the word 'the 1', but the corpus is split at spaces"):
+        read_corpus(write(TEXT), Reading(), threads=1, vocabulary=read_vocabulary(write("the 1 234\na 5", "words")))
+
+
+def test_a_wrong_delimiter_is_pointed_out(w2v):
+    count = ("vocab", "-", "--delimiter", ",", "--min-count", 1)
+    assert "Is --delimiter ',' right?" in w2v(*count, input="a;b\nc;d").stderr
+    assert "--delimiter" not in w2v(*count, input="a,b\nc").stderr
+
+
 def test_a_real_end_mark_token(w2v, write):
     write("</s> a </s>")
     w2v("vocab", "corpus.txt", "--min-count", 1)
@@ -80,7 +95,7 @@ def test_a_real_end_mark_token(w2v, write):
     [
         ("a 1\nb\n", "line 2: expected a word"),
         ("a -1\n", "line 1: expected a word"),
-        ("a 1.5\n", "line 1: expected a word"),
+        ("a 1.000\n", "line 1: expected a word"),
         ("a 1\na 2\n", "line 2: the word 'a' is listed twice"),
         ("a 1\ncafé 2".encode("cp1252"), "line 2: this is not UTF-8"),
         ("</s> 4\n", "no word with a count above 0"),

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from w2vcli.cli import output
-from w2vcli.cli.reading_options import corpus_arguments, given_reading, reading_options
+from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
 from w2vcli.errors import SettingsError
 from w2vcli.machine import choose_threads
 from w2vcli.settings import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
@@ -16,14 +16,7 @@ _DEFAULTS = ", ".join(f"{threshold:g} for {score}" for score, threshold in PHRAS
 
 
 @click.command("phrases")
-@click.option(
-    "-o",
-    "--output",
-    "path",
-    type=click.Path(path_type=Path),
-    required=True,
-    help="The text to write, or - for standard output.",
-)
+@output_option("The text", required=True)
 @click.option(
     "--score",
     type=click.Choice(list(PHRASE_THRESHOLDS)),

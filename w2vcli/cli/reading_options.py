@@ -49,3 +49,9 @@ def corpus_arguments(command: Command) -> Command:
     command = _option("--threads", "Threads that read.  [default: all cores]", type=int, metavar="N")(command)
     paths = click.Path(path_type=Path, allow_dash=True, readable=False)
     return click.argument("corpus", nargs=-1, required=True, type=paths, callback=lambda *args: list(args[2]))(command)
+
+
+def output_option(what: str, **details: Any) -> Callable[[Command], Command]:
+    """Add `path`, for `open_output`."""
+    text = f"{what} to write, or - for standard output."
+    return click.option("-o", "--output", "path", type=click.Path(path_type=Path), help=text, **details)

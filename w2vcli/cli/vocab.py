@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from w2vcli.cli import output
-from w2vcli.cli.reading_options import corpus_arguments, given_reading, reading_options
+from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.files import check_output
 from w2vcli.machine import choose_threads
@@ -40,15 +40,7 @@ def _codes(vocabulary: "Vocabulary", sample: bool) -> tuple[dict[str, Any], list
 
 
 @click.command("vocab")
-@click.option(
-    "-o",
-    "--output",
-    "path",
-    type=click.Path(path_type=Path),
-    default=DEFAULT_VOCABULARY,
-    show_default=True,
-    help="The file to write, or - for standard output.",
-)
+@output_option("The vocabulary", default=DEFAULT_VOCABULARY, show_default=True)
 @reading_options
 @click.option("--tree", is_flag=True, help="Show Huffman path lengths and codes: a sample, or in a pipe, all.")
 @corpus_arguments

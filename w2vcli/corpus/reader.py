@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner
-from w2vcli.corpus.sources import Source, corpus_files, file_text, list_text
+from w2vcli.corpus.sources import Source, corpus_files, file_text, is_paths, list_text
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.tokenizer import Tokenizer
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.kernels.scan import DROPPED, LINE_END, renumber
-from w2vcli.progress import OnProgress, Progress, ignore_progress
+from w2vcli.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.settings import Reading
 from w2vcli.streams import STDIN, display_name
 from w2vcli.vocabulary import Vocabulary, most_frequent
@@ -76,6 +76,12 @@ def read_corpus(
     """
     if vocabulary is not None and known is not None:
         raise SettingsError("A vocabulary file fixes the words, and an earlier model brings its own. Give only one.")
+    if vocabulary is not None and is_paths(source) and not reading.delimiter:
+        for word in (word for word in vocabulary.words if " " in word or "\t" in word):
+            raise W2VError(
+                f"The vocabulary has the word {word!r:.80}, but the corpus is split at spaces. "
+                "Add --delimiter, or mend that line: it takes one word and one count."
+            )
     with IdStore(spill_near) as store:
         scan = scan_corpus(source, reading, threads, store.append, on_progress)
         counts, ids = _choose(scan, reading, vocabulary, known)
@@ -125,6 +131,9 @@ def scan_corpus(
         advice = "Name a file of text." if files else "Give some token lists; a generator can be read only once."
         raise W2VError(f"There are no words in {_name(files)}: {cause}. {advice}")
 
+    if tokenizer.delimiter and scanner.tokens <= scanner.lexicon.counts[0]:
+        log.info("The lines of %s hold one field each. Is --delimiter %r right?", _name(files), tokenizer.delimiter)
+
     lexicon, word_ids = scanner.lexicon, np.arange(scanner.lexicon.size, dtype=np.int32)
     if tokenizer.respells:
         lexicon = Lexicon()
@@ -172,5 +181,7 @@ def _choose(
             f"No word of {name} is seen {reading.min_count:,} times: the highest count among its {scan.tokens:,} "
             f"tokens is {lexicon.counts[1:].max():,}. Lower --min-count, or use more text."
         )
+    if fixed is not None and (unseen := len(fixed) - np.count_nonzero(ids >= 0)):
+        log.info(f"{unseen:,} of the vocabulary's {len(fixed):,} words are not in {name}, so they get no training.")
     lines = int(lexicon.counts[0])
     return Counts(vocabulary, scan.tokens, kept, lexicon.size - 1, lines, scan.digest, scan.files), ids

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ RECORD_FORMAT, RECORD_VERSION = "w2v vocabulary record", 1
 
 _C_WORD_BYTES = 98  # the C program cuts a longer word here, even inside a character
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_FLOAT = re.compile(r"\d{1,18}\.0|\d(\.\d+)?[eE]\+?\d\d?")  # as pandas and R write counts; 1.000 is ambiguous
 _TOKENISING = ("lowercase", "words_only", "delimiter")
 
 
@@ -112,6 +114,8 @@ def read_vocabulary(path: PathLike) -> Vocabulary:
             continue
         cut = max(line.rfind(" "), line.rfind("\t"), 0)
         word, count = line[:cut].rstrip(" \t"), line[cut + 1 :]
+        if not count.isdecimal() and _FLOAT.fullmatch(count) and (value := Decimal(count)) == int(value):
+            count = str(int(value))
         if _STRAY_BYTE.search(line) and len(word.encode(errors="surrogateescape")) < _C_WORD_BYTES:
             fault = "this is not UTF-8 text. Save the file as plain text in UTF-8"
         elif not (word and count.isdecimal() and len(count) < 19):
