@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import caching, compiler, serialize
@@ -27,6 +27,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 prange = numba.prange
+# For `prange`'s unsigned index, and for a constant argument, which Numba would compile another copy of the callee for.
+signed: Callable[[Any], int] = numba.int64
 
 if numba.config.THREADING_LAYER == "default":
     numba.config.THREADING_LAYER = "forksafe"  # GNU OpenMP kills a forked child
@@ -102,7 +104,7 @@ def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     def launch(*args: P.args, **kwargs: P.kwargs) -> R:
         with _launching:
             before = numba.get_num_threads()
-            numba.set_num_threads(min(args[0], numba.config.NUMBA_NUM_THREADS))
+            numba.set_num_threads(min(cast(int, args[0]), numba.config.NUMBA_NUM_THREADS))
             try:
                 return compiled(*args, **kwargs)
             finally:

@@ -1,0 +1,42 @@
+"""Negative sampling: drawing words in constant time, by Walker's alias method."""
+
+import numpy as np
+
+from w2vcli.kernels.jit import inner, kernel
+from w2vcli.kernels.random import below, bits, within
+
+
+@kernel
+def fill_alias_table(shares: np.ndarray, table: np.ndarray, stacks: np.ndarray) -> None:
+    """Fill each of the V rows of `table` with a threshold, and the word to draw instead when it is exceeded.
+
+    `shares` average 1 and are used up. `stacks` is scratch; those under 1 fill it from the left, others from the right.
+    """
+    small, large = 0, len(shares)
+    for word in range(len(shares)):
+        table[word, 0], table[word, 1] = 0, word
+        if shares[word] < 1:
+            stacks[small] = word
+            small += 1
+        else:
+            large -= 1
+            stacks[large] = word
+    while small > 0 and large < len(shares):
+        poor, rich = stacks[small - 1], stacks[large]
+        table[poor, 0], table[poor, 1] = int(shares[poor] * 0xFFFFFFFF), rich
+        shares[rich] -= 1 - shares[poor]
+        if shares[rich] < 1:
+            stacks[small - 1] = rich
+            large += 1
+        else:
+            small -= 1
+
+
+@inner
+def draw_negatives(table: np.ndarray, key: int, drawn: np.ndarray, count: int) -> None:
+    """Fill drawn[:count]. Drawing many at once lets the table's cache misses overlap."""
+    for at in range(count):
+        random = bits(key, at)
+        word = np.uint64(below(random, len(table)))
+        other = table[word, 1]
+        drawn[at] = word if within(random, table[word, 0]) else other
