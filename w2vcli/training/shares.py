@@ -1,0 +1,100 @@
+"""Training across machines, apart from the transport: a worker's round on its share, and the merge of all rounds."""
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus import LINE_END
+from w2vcli.kernels.combine import share_closed
+from w2vcli.kernels.random import skip
+from w2vcli.machine import usable_cores
+from w2vcli.training.engines import INPUT_HALF, OUTPUT_HALF, Lanes
+from w2vcli.training.plan import Plan
+from w2vcli.training.schedule import Schedule, Slice
+
+MARGIN = 256  # tokens on either side of a share for each word of the window, so that windows cross its edges
+
+
+class Rows(NamedTuple):
+    """Some rows of the model."""
+
+    numbers: NDArray[np.intp]
+    values: NDArray[np.float32]
+
+
+class Result(NamedTuple):
+    """What a worker changed in a round."""
+
+    rows: Rows
+    uses: NDArray[np.float32]
+    totals: NDArray[np.float64]
+
+
+def share_of(tokens: NDArray[np.int32], schedule: Schedule, worker: int) -> tuple[int, NDArray[np.int32]]:
+    """The first block of a worker's share with its margins, and their tokens."""
+    margin = -(-MARGIN * schedule.settings.window // schedule.block)
+    first, stop = schedule.stream_starts()[worker : worker + 2].tolist()
+    first = max(first - margin, 0)
+    return first, tokens[first * schedule.block : (stop + margin) * schedule.block]
+
+
+def turns_of(turns: Slice, schedule: Schedule, worker: int) -> Slice:
+    first, stop = schedule.stream_starts()[worker : worker + 2]
+    own = (first <= turns.blocks) & (turns.blocks < stop)
+    return turns._replace(blocks=turns.blocks[own], rates=turns.rates[own])
+
+
+class Worker:
+    """Holds one share of the corpus and a copy of the model. Its rounds are reproducible, so one can be redone."""
+
+    def __init__(self, plan: Plan, schedule: Schedule, lanes: int, cores: int, first: int, tokens: NDArray) -> None:
+        self.plan = copy.deepcopy(plan)  # arrays arrive read-only, which kernels would be compiled again for
+        self.first, self.block, self.merges = first, schedule.block, -2
+        tokens = np.append(tokens, np.int32(LINE_END)) if tokens[-1] != LINE_END else tokens.copy()
+        self.engine = Lanes(self.plan, tokens, schedule, min(cores, usable_cores()), lanes, record=True)
+        self.model = self.engine.matrix[: plan.shape.rows, : plan.shape.dim]
+
+    def train(self, merges: int, news: Rows, turns: Slice) -> Result | None:
+        """Take in the rows that merge number `merges` changed, and train. None asks for all rows instead."""
+        if len(news.numbers) < len(self.model) and merges != self.merges + 1:
+            return None
+        self.model[news.numbers] = news.values
+        self.merges = merges
+        key = skip(turns.key, self.first * self.block)  # so that the pairs are those of the whole corpus
+        totals = self.engine.train(turns._replace(key=key, blocks=turns.blocks - self.first, rates=turns.rates.copy()))
+        uses = self._take_uses()
+        numbers = np.flatnonzero(uses)
+        return Result(Rows(numbers, self.model[numbers]), uses[numbers], totals)
+
+    def _take_uses(self) -> NDArray[np.float32]:
+        """By row. A word's uses count for each of its parts."""
+        uses, parts = self.engine.ledger.changed.copy(), self.plan.parts
+        self.engine.ledger.changed[:] = 0
+        if len(parts.starts):
+            inputs, words = self.plan.shape.inputs, self.plan.shape.words
+            by_part = np.repeat(uses[:words], np.diff(parts.starts))
+            uses[:inputs] = np.bincount(parts.rows, by_part, inputs) * ~parts.frozen
+        return uses
+
+
+def merge(model: NDArray[np.float32], plan: Plan, results: Sequence[Result], rate: float) -> Rows:
+    """Combine the workers' rows into `model`, by the rule that combines lanes, and return those that changed."""
+
+    def closed(uses: NDArray[np.floating], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        return share_closed(uses, np.where(rows < plan.shape.inputs, INPUT_HALF, OUTPUT_HALF) / rate)
+
+    uses, apart = np.zeros((2, len(model)))
+    for (rows, _), own_uses, _ in results:
+        uses[rows] += own_uses
+        apart[rows] += closed(own_uses, rows)
+    changed, places = np.flatnonzero(uses), np.cumsum(uses > 0) - 1
+    values = np.zeros((len(changed), model.shape[1]), np.float32)
+    for (rows, own), _, _ in results:
+        values[places[rows]] += own - model[rows]
+    values *= (closed(uses[changed], changed) / apart[changed]).astype(np.float32)[:, None]
+    values += model[changed]
+    model[changed] = values
+    return Rows(changed, values)
