@@ -3,11 +3,22 @@
 import codecs
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 from w2vcli.errors import SettingsError
 
 DEFAULT_VECTORS = "vectors.bin"
 DEFAULT_VOCABULARY = "vocab.txt"
+DEFAULT_CHECKPOINT_SECONDS = 180
+DEFAULT_LOCAL_WORKERS = 2
+LOG_VERSION = 1
+
+NEGATIVE = 5
+RATE = 0.05
+SAMPLE = 1e-4
+FLAT_SAMPLE = 5  # the threshold is at least this many times the mean frequency, so a small catalogue is never thinned
+CLASSIC_RATE = 0.025  # and twice that for CBOW
+CLASSIC_SAMPLE = 1e-3
 PHRASE_THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}  # by score; the first is the default
 PHRASE_JOINER = "_"
 
@@ -15,9 +26,10 @@ MAX_TOKEN_BYTES = 10_000
 MAX_DIM = 65_536
 MAX_WORDS = 500_000_000
 MAX_WINDOW = 10_000
-MAX_NEGATIVE = 10_000
+MAX_NEGATIVE = 1_000
 MAX_EPOCHS = 1_000_000
 MAX_NGRAM = 32
+MAX_WORKERS = 8
 
 
 def flag(name: str) -> str:
@@ -94,8 +106,36 @@ class Settings:
     seed: int = 1
 
     def __post_init__(self) -> None:
-        _require_ranges(self, dim=(1, MAX_DIM))
+        _require_ranges(
+            self,
+            negative=(0, MAX_NEGATIVE),
+            negative_exponent=(-10.0, 10.0),
+            dim=(1, MAX_DIM),
+            window=(1, MAX_WINDOW),
+            sample=(0.0, math.inf),
+            lr=(0.0, math.inf),
+            epochs=(1, MAX_EPOCHS),
+            min_n=(1, MAX_NGRAM),
+            max_n=(self.min_n if self.subwords else 0, MAX_NGRAM),
+            buckets=(1, MAX_WORDS),
+            seed=(-(2**63), 2**63 - 1),
+        )
+        if self.lr == 0:
+            raise SettingsError("--lr must be above 0, or nothing would be trained.")
+        if self.softmax and (self.hs or self.negative):
+            raise SettingsError("--softmax replaces --hs and --negative. Choose one.")
+        if self.negative == 0 and not (self.hs or self.softmax):
+            raise SettingsError("With --negative 0 there is no loss, so nothing would be trained. Add --hs.")
+        if self.softmax and self.reproducible:
+            raise SettingsError("--softmax changes every row at every step, so it repeats only with --threads 1.")
 
     def resolved(self, words: int) -> "Settings":
         """These settings with every default filled in, for a vocabulary of this size."""
-        return replace(self, negative=0 if self.hs else 5, sample=1e-3, lr=0.025, shuffle=False, center=False)
+        if self.classic:
+            defaults = {"lr": CLASSIC_RATE * (2 if self.cbow else 1), "sample": CLASSIC_SAMPLE}
+        else:
+            defaults = {"lr": RATE, "sample": max(SAMPLE, FLAT_SAMPLE / words)}
+        defaults["negative"] = 0 if self.hs or self.softmax else NEGATIVE
+        defaults["shuffle"] = defaults["center"] = not self.classic
+        unset: dict[str, Any] = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return replace(self, **unset)

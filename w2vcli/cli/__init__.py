@@ -1,6 +1,7 @@
 """The `w2v` command. Each subcommand is the `command` of the module named after it, imported only when it runs."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -58,6 +59,8 @@ class Commands(click.Group):
             raise click.UsageError(str(error)) from error
         except W2VError as error:
             raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
@@ -81,3 +84,4 @@ def main() -> None:
     from w2vcli.cli import output
 
     output.set_up()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, so no temporary file is left

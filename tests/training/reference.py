@@ -1,0 +1,39 @@
+"""word2vec in plain NumPy and float64: slow, and easy to check against the equations."""
+
+import numpy as np
+
+
+def hidden(matrix, inputs, cbow):
+    return matrix[inputs].mean(axis=0, keepdims=True) if cbow else matrix[inputs]
+
+
+def logistic_loss(matrix, inputs, outputs, labels, cbow):
+    scores = hidden(matrix, inputs, cbow) @ matrix[outputs].T
+    return np.logaddexp(0, np.where(labels, -scores, scores)).sum()
+
+
+def softmax_loss(matrix, inputs, outputs, labels, cbow):
+    scores = hidden(matrix, inputs, cbow) @ matrix[outputs].T
+    return (np.log(np.exp(scores).sum(axis=1)) - scores @ labels).sum()
+
+
+def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False):
+    """Change `matrix` by one minibatch, and return the loss before it."""
+    loss = (softmax_loss if softmax else logistic_loss)(matrix, inputs, outputs, labels, cbow)
+    x = hidden(matrix, inputs, cbow)
+    odds = np.exp(x @ matrix[outputs].T)
+    g = rate * (labels - odds / (odds.sum(axis=1, keepdims=True) if softmax else 1 + odds))
+    gradient = np.zeros_like(x)
+    for k, output in enumerate(outputs):  # row by row, which matters only for a negative that was drawn twice
+        gradient += np.outer(g[:, k], matrix[output])
+        matrix[output] += g[:, k] @ x
+    np.add.at(matrix, inputs, gradient)
+    return loss
+
+
+def windows(lines, window):
+    """Each word of each line, with the words up to `window` places from it."""
+    for line in lines:
+        for at, word in enumerate(line):
+            if context := [*line[max(0, at - window) : at], *line[at + 1 : at + 1 + window]]:
+                yield word, context

@@ -1,0 +1,21 @@
+"""A command whose help lists its options in sections."""
+
+from typing import Any
+
+import click
+
+
+class SectionedCommand(click.Command):
+    """`sections` maps each title to the names of its options. The rest come last."""
+
+    def __init__(self, *args: Any, sections: dict[str, str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.sections = sections
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {param.name: record for param in self.get_params(ctx) if (record := param.get_help_record(ctx))}
+        for title, names in self.sections.items():
+            with formatter.section(title):
+                formatter.write_dl([records.pop(name) for name in names.split()], col_max=24)
+        with formatter.section("Other"):
+            formatter.write_dl(list(records.values()), col_max=24)

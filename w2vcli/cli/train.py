@@ -1,0 +1,128 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from w2vcli import api, settings
+from w2vcli.cli import output
+from w2vcli.cli.reading_options import reading_options
+from w2vcli.cli.sections import SectionedCommand
+from w2vcli.formats import FORMATS
+from w2vcli.settings import DEFAULT_VECTORS, Settings
+
+if TYPE_CHECKING:
+    from w2vcli.training.summary import Summary
+
+SECTIONS = {
+    "Common options": "path dim window epochs min_count lowercase words_only cbow subwords threads",
+    "Model": "hs negative softmax independent_negatives sample lr classic shuffle center seed min_n max_n buckets",
+    "Text": "vocab max_vocab max_tokens encoding replace_invalid",
+    "Products and graph nodes": "delimiter whole_line fixed_window negative_exponent",
+    "Saving and going on": "format resume checkpoint_every save_model start_from freeze",
+    "Repeating and scaling out": "reproducible ray workers",
+}
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def option(*names: str, help: str, default: object = None, **details: Any) -> Any:
+    """An option that is None unless given, so that an earlier model's setting can take its place."""
+    default = default or getattr(Settings, names[0][2:].replace("-", "_"), None)
+    kinds = {int: "N", float: "X", PATH: "FILE"}
+    details.setdefault("metavar", kinds.get(details.get("type")))
+    details.setdefault("is_flag", "type" not in details)
+    return click.option(*names, default=None, help=help + f"  [default: {default}]" * bool(default), **details)
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[tuple[str, ...]]:
+    for value in values:
+        if value.count(":") != 1:
+            raise click.BadParameter(f"give two words and one colon, as in three:four, not {value!r}.")
+    return [tuple(value.split(":")) for value in values]
+
+
+@click.command("train", cls=SectionedCommand, sections=SECTIONS)
+@click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))
+@option("-o", "--output", "path", type=PATH, help="A name in .bin is binary, another text.", default=DEFAULT_VECTORS)
+@option("--dim", type=int, help="Numbers in each vector.")
+@option("--window", type=int, help="Most context words on each side.")
+@option("--epochs", type=int, help="Passes over the corpus.")
+@option("--cbow", help="Train CBOW, not skip-gram.")
+@option("--subwords", help="Learn n-grams too, so that unseen words get vectors.")
+@option("--threads", type=int, help="Threads to use.", default="all cores")
+@option("--hs", help="Hierarchical softmax: alone, or with --negative, both.")
+@option("--negative", type=int, help="Negative samples for each pair.", default=settings.NEGATIVE)
+@option("--softmax", help="Full softmax: the very slow baseline.")
+@option("--independent-negatives", help="Fresh negatives and one update for each pair, as in C.")
+@option("--sample", type=float, help="Thin out words more frequent than this; 0 keeps all.",
+        default=f"the larger of {settings.SAMPLE:g} and {settings.FLAT_SAMPLE} ÷ words")  # fmt: skip
+@option("--lr", type=float, help="The learning rate at the start.", default=settings.RATE)
+@option("--classic", help=f"C's defaults: sample {settings.CLASSIC_SAMPLE:g}, rate {settings.CLASSIC_RATE:g} "
+        "(doubled for CBOW), no shuffling, no centring.")  # fmt: skip
+@option("--shuffle/--no-shuffle", help="Train blocks of text in random order.", default="on")
+@option("--center/--no-center", help="Subtract the mean from the finished vectors.", default="on")
+@option("--seed", type=int, help="Fixes the result on one thread, or with --reproducible.")
+@option("--min-n", type=int, help="Characters in the shortest n-gram.")
+@option("--max-n", type=int, help="Characters in the longest n-gram.")
+@option("--buckets", type=int, help="Rows that n-grams are hashed to.")
+@option("--vocab", type=PATH, help="Take words and counts from this file.")
+@reading_options
+@option("--whole-line", help="Use the whole line as the window, as for baskets.")
+@option("--fixed-window", help="Always use the full window, not a random part.")
+@option("--negative-exponent", type=float, help="Draw negatives by count to this power.")
+@option("--format", type=click.Choice(FORMATS), metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
+@option("--resume", help="Go on from this command's checkpoint, if there is one.")
+@option("--checkpoint-every", type=float, metavar="SECONDS", help="Time between checkpoints.",
+        default=f"{settings.DEFAULT_CHECKPOINT_SECONDS}, or more for a large model")  # fmt: skip
+@option("--save-model", type=PATH, help="Also save all that --from needs to train further.")
+@option("--from", "start_from", type=PATH, help="Start from this model or vector file, and add new words.")
+@option("--freeze", help="With --from, hold the old words' vectors still.")
+@option("--reproducible", help="Give the same bytes on any number of threads.")
+@option("--ray", type=str, metavar="ADDRESS", help="Train on a Ray cluster; `local` starts one.")
+@option("--workers", type=int, help="With --ray, how many workers share the corpus.")
+@option("--log", type=PATH, help="Write the loss as JSON lines, for `w2v plot`.")
+@click.option("--watch", multiple=True, metavar="A:B", callback=_pairs, help="Log this pair's cosine too. Repeatable.")
+@output.json_option
+def command(corpus: tuple[Path, ...], path: Path | None, as_json: bool, **options: Any) -> None:
+    """Train vectors on files, folders, or - for standard input.
+
+    With no CORPUS, uses the one that `w2v vocab` last counted here, or ./text8.
+
+    \b
+    Example:
+      w2v train books/ --lowercase --words-only -o books.bin
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    with output.progress_bar() as on_progress:
+        vectors = api.train(
+            list(corpus) or None, path or DEFAULT_VECTORS, keep_old=path is None, on_progress=on_progress, **given
+        )
+    if as_json:
+        output.show_json(asdict(vectors.summary))
+    else:
+        show_summary(vectors.summary)
+
+
+def _describe(chosen: Settings) -> str:
+    losses = ["full softmax"] * chosen.softmax + ["hierarchical softmax"] * chosen.hs
+    losses += [f"{chosen.negative} negatives"] * bool(chosen.negative)
+    model = ("CBOW" if chosen.cbow else "skip-gram") + " with subwords" * chosen.subwords
+    return f"{model}, {' and '.join(losses)}, sample {chosen.sample:.2g}, rate {chosen.lr:g}"
+
+
+def show_summary(run: "Summary") -> None:
+    dropped = run.tokens_read - run.tokens
+    losses = [f"{loss:.3f}" for loss in run.loss]
+    rows = [
+        (
+            "read",
+            f"{run.tokens_read:,} tokens, {run.distinct:,} distinct, on {run.lines:,} line{'s' * (run.lines > 1)}",
+        ),
+        ("dropped", f"{dropped:,} tokens ({dropped / run.tokens_read:.1%}) that are not in the vocabulary"),
+        ("model", _describe(run.settings)),
+        ("trained", f"{run.pairs:,} pairs in {len(losses):,} × {run.tokens:,} tokens"),
+        ("loss", " ".join(losses if len(losses) < 8 else [*losses[:3], "...", *losses[-3:]])),
+        ("time", f"{run.seconds:.1f} s on {run.threads} thread{'s' * (run.threads > 1)}"),
+        ("wrote", f"{run.words:,} words × {run.settings.dim} to {run.output} ({run.format})"),
+    ]
+    output.show_table(["Summary", ""], rows)

@@ -1,0 +1,165 @@
+"""Turning settings and a vocabulary into the tables and sizes that the kernels take."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import W2VError
+from w2vcli.huffman import build_tree
+from w2vcli.kernels.busy import Busy
+from w2vcli.kernels.copies import Parts
+from w2vcli.kernels.decisions import Losses
+from w2vcli.kernels.pairs import LINE_CONTEXTS, Text
+from w2vcli.kernels.scan import LINE_END
+from w2vcli.kernels.simd import LANES
+from w2vcli.kernels.step import AHEAD, MAX_INPUTS
+from w2vcli.machine import require_memory
+from w2vcli.sampling import alias_table, keep_probabilities, negative_probabilities
+from w2vcli.settings import Settings
+from w2vcli.subwords import ngram_buckets
+from w2vcli.vocabulary import Vocabulary
+
+MAX_ROWS = 2**30  # a decision is an int32
+BLOCK = 1024  # tokens that a worker takes at a time
+BLOCK_COST = 2e8  # but fewer where they would take more than this many multiply-adds
+ROUNDS = 1250  # and fewer where a worker would otherwise get fewer blocks than this in a run
+BUSY_ROWS = 256  # of the forks, and of the output rows
+REUSE = 4  # skip-gram's negatives serve this many windows
+REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Where the parts of a model lie in the one matrix: input rows, forks from the last to the root, output rows."""
+
+    words: int
+    inputs: int
+    forks: int
+    outputs: int
+    dim: int
+
+    @classmethod
+    def of(cls, words: int, settings: Settings) -> "Shape":
+        inputs = words + settings.buckets * settings.subwords
+        outputs = words * bool(settings.negative or settings.softmax)
+        return cls(words, inputs, (words - 1) * settings.hs, outputs, settings.dim)
+
+    @property
+    def first_output(self) -> int:
+        return self.inputs + self.forks
+
+    @property
+    def rows(self) -> int:
+        return self.first_output + self.outputs
+
+    @property
+    def width(self) -> int:
+        """Rows are padded with zeros to whole vectors."""
+        return -(-self.dim // LANES) * LANES
+
+    def require_room(self, extra_rows: int = 0) -> None:
+        remedy = f"Lower --dim{' or --buckets' * (self.inputs > self.words)}, raise --min-count, or set --max-vocab."
+        rows = self.rows + extra_rows
+        if rows > MAX_ROWS:
+            raise W2VError(f"A model can have {MAX_ROWS:,} rows, and this one would have {rows:,}. {remedy}")
+        result = self.words * self.dim  # the finished vectors are made while the model is still there
+        require_memory(4 * (rows * self.width + result), f"A model of {self.inputs:,} × {self.dim:,}", remedy)
+
+
+class Plan:
+    """All that is fixed for a run, apart from the corpus. `settings` must be resolved."""
+
+    def __init__(self, vocabulary: Vocabulary, settings: Settings, frozen: NDArray[np.bool_] | None = None) -> None:
+        assert settings.negative is not None
+        assert settings.sample is not None
+        self.settings, self.shape = settings, Shape.of(len(vocabulary), settings)
+        shape, counts = self.shape, vocabulary.counts
+
+        kept = keep_probabilities(counts, settings.sample)
+        self.keep = (np.append(kept, 1) * 0xFFFFFFFF).astype(np.uint32)
+        shares = kept * counts / np.sum(kept * counts)  # how often each word is a step's target
+        self.contexts = LINE_CONTEXTS if settings.whole_line else 2 * settings.window  # at most
+        self.batch = self.contexts if settings.cbow else 1 if settings.independent_negatives else MAX_INPUTS
+
+        self.uses = np.zeros(shape.rows, np.float32)  # how often a step is expected to use each row
+        self.uses[: shape.words] = shares
+        path_starts, paths, alias = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros((0, 2), np.uint32)
+        self.most_decisions = 0
+        if settings.hs:
+            tree = build_tree(counts)
+            rows = shape.first_output - 1 - (tree.turns >> 1)
+            path_starts, paths = tree.starts, _padded(2 * rows + (tree.turns & 1))
+            self.uses += np.bincount(rows, np.repeat(shares, tree.depths), shape.rows)
+            self.most_decisions += int(tree.depths.max())
+        if settings.negative:
+            drawn = negative_probabilities(counts, settings.negative_exponent)
+            alias = alias_table(drawn)
+            self.uses[shape.first_output :] = shares + settings.negative * drawn
+            self.most_decisions += 1 + settings.negative
+        softmax_words = shape.words * settings.softmax
+        reused = not (settings.cbow or settings.independent_negatives) and shape.words > REUSE_ABOVE
+        self.losses = Losses(
+            first_output=shape.first_output,
+            negatives=settings.negative,
+            reuse=REUSE if reused else 1,
+            alias=alias,
+            path_starts=path_starts,
+            paths=paths,
+            words=softmax_words,
+            every_word=_padded(2 * (shape.first_output + np.arange(softmax_words))),
+        )
+        self.parts = _parts(vocabulary, settings, shape, frozen)
+
+        self.decisions = float(self.uses[shape.inputs :].sum())  # in a step, on average
+        self.first_loss = math.log(shape.words) if settings.softmax else self.decisions * math.log(2)
+        contexts = self.contexts if settings.whole_line or settings.fixed_window else settings.window + 1
+        dots = (self.decisions + softmax_words) * (1 if settings.cbow else contexts) + contexts
+        self.token_cost = 3 * dots * max(shape.width, 64)  # multiply-adds for a token that is kept, roughly
+
+    def block_size(self, tokens: int, workers: int) -> int:
+        """A small corpus gets small blocks, so that the workers never hold much of a run between them."""
+        share = tokens * self.settings.epochs // (ROUNDS * workers)
+        return max(1, min(BLOCK, int(BLOCK_COST / self.token_cost), max(16, share)))
+
+    def text(self, tokens: NDArray[np.int32], block: int) -> Text:
+        settings = self.settings
+        spans = _line_spans(tokens, block) if settings.whole_line else np.zeros((0, 2), np.int64)
+        shrink = 1 if settings.fixed_window else settings.window
+        return Text(tokens, self.keep, spans, block, settings.window, shrink, self.batch)
+
+    def busy(self, workers: int) -> Busy:
+        """One worker needs no copies, and full softmax, where every row is equally busy, has no use for them."""
+        size = BUSY_ROWS if workers > 1 and not self.settings.softmax else 0
+        first = self.shape.first_output - min(size, self.shape.forks)
+        return Busy(first, self.uses[first : self.shape.first_output + size])
+
+
+def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:
+    """Kernels read whole vectors, and prefetch, past the end of a list."""
+    return np.concatenate([entries, np.zeros(4 * AHEAD, np.int32)], dtype=np.int32)
+
+
+def _parts(vocabulary: Vocabulary, settings: Settings, shape: Shape, frozen: NDArray[np.bool_] | None) -> Parts:
+    if frozen is None and not settings.subwords:
+        return Parts(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.bool_))
+    starts, rows = np.arange(shape.words + 1), np.arange(shape.words, dtype=np.int32)
+    if settings.subwords:
+        ngram_starts, buckets = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
+        starts, rows = starts + ngram_starts, np.insert(buckets + shape.words, ngram_starts[:-1], rows)
+    return Parts(starts, rows, np.zeros(shape.inputs, np.bool_) if frozen is None else frozen)
+
+
+def _line_spans(tokens: NDArray[np.int32], block: int) -> NDArray[np.int64]:
+    """For each block, where the line of its first token starts, and where that of its last token ends."""
+    blocks = -(-len(tokens) // block)
+    after_last_end, first_end = np.zeros(blocks + 1, np.int64), np.full(blocks + 1, len(tokens))
+    for start in range(0, len(tokens), 1 << 22):
+        ends = start + np.flatnonzero(tokens[start : start + (1 << 22)] == LINE_END)
+        np.maximum.at(after_last_end, ends // block + 1, ends + 1)
+        np.minimum.at(first_end, ends // block, ends)
+    starts = np.maximum.accumulate(after_last_end)[:-1]
+    next_end = np.minimum.accumulate(first_end[::-1])[::-1][1:]
+    last = np.minimum(np.arange(1, blocks + 1) * block, len(tokens)) - 1
+    return np.stack([starts, np.where(tokens[last] == LINE_END, last, next_end)], axis=1)

@@ -1,0 +1,88 @@
+"""Which block of the corpus is trained when, and at what rate. A turn is one block, counted over all epochs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.kernels.random import fill_bits
+from w2vcli.settings import Settings
+
+RATE_FLOOR = 1e-4  # of the starting rate
+CHUNK = 1 << 15  # blocks that are shuffled together: at most 128 MB, so a corpus beyond RAM is still read in order
+START, PAIRS, ORDER = range(3)  # what a random key is for
+
+
+def random_bits(key: int, count: int) -> NDArray[np.int64]:
+    numbers = np.zeros(count, np.int64)
+    fill_bits(key, numbers)
+    return numbers
+
+
+def random_key(seed: int, *purpose: int) -> int:
+    """An independent key for each seed and purpose."""
+    for number in purpose:
+        seed = int(random_bits(seed, 1)[0]) ^ number
+    return int(random_bits(seed, 1)[0])
+
+
+class Slice(NamedTuple):
+    """The turns between two visits to Python, all in one epoch."""
+
+    epoch: int
+    key: int
+    blocks: NDArray[np.int64]
+    rates: NDArray[np.float64]
+    end: int  # the next turn
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Without shuffling, the corpus is read as `streams` equal parts side by side, as the C program's threads do."""
+
+    settings: Settings
+    tokens: int
+    block: int
+    streams: int
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.tokens // self.block)
+
+    @property
+    def turns(self) -> int:
+        return self.blocks * self.settings.epochs
+
+    def stream_starts(self) -> NDArray[np.int64]:
+        """The first block of each stream, and then the number of blocks."""
+        streams = np.arange(self.streams + 1)
+        return streams * (self.blocks // self.streams) + np.minimum(streams, self.blocks % self.streams)
+
+    def _order(self, epoch: int, first: int, stop: int) -> NDArray[np.int64]:
+        """The blocks of these turns of an epoch. Each stream shuffles its own."""
+        turns = np.arange(first, stop)
+        blocks = self.stream_starts()[turns % self.streams] + turns // self.streams
+        if self.settings.shuffle:
+            draws = random_bits(random_key(self.settings.seed, ORDER, epoch, first), len(blocks))
+            for stream in range(self.streams):
+                blocks[stream :: self.streams] = blocks[stream :: self.streams][
+                    np.argsort(draws[stream :: self.streams])
+                ]
+        return blocks
+
+    def slices(self, turn: int, size: int) -> Iterator[Slice]:
+        """From `turn` on, `size` turns at a time. The blocks and rates don't depend on either."""
+        assert self.settings.lr is not None
+        chunk = CHUNK // self.streams * self.streams
+        while turn < self.turns:
+            epoch, place = divmod(turn, self.blocks)
+            first = place // chunk * chunk
+            order = self._order(epoch, first, min(first + chunk, self.blocks))
+            key = random_key(self.settings.seed, PAIRS, epoch)
+            for start in range(place - first, len(order), size):
+                blocks = order[start : start + size]
+                left = 1 - np.arange(turn, turn + len(blocks)) / self.turns
+                turn += len(blocks)
+                yield Slice(epoch, key, blocks, self.settings.lr * np.maximum(left, RATE_FLOOR), turn)

@@ -1,0 +1,87 @@
+"""The model that a run starts from: a new one, or an earlier one with new words added."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import SettingsError
+from w2vcli.huffman import build_tree
+from w2vcli.kernels.random import fill_uniform
+from w2vcli.model import Model
+from w2vcli.progress import log
+from w2vcli.settings import Reading, Settings, flag
+from w2vcli.training.plan import Shape
+from w2vcli.training.schedule import START, random_key
+from w2vcli.vocabulary import Vocabulary
+
+ROWS_AT_A_TIME = 1 << 16
+
+# Settings that depend on one another: giving the first drops what an earlier model says about the second.
+_LOSS = ("hs", "negative", "softmax")
+_REPLACES = {
+    **dict.fromkeys(_LOSS, (*_LOSS, "independent_negatives", "negative_exponent")),
+    "cbow": ("lr", "independent_negatives"),
+    "classic": ("lr", "sample", "shuffle", "center"),
+    "window": ("whole_line",),
+    "whole_line": ("fixed_window",),
+}
+
+
+def view_model(matrix: NDArray[np.float32], vocabulary: Vocabulary, settings: Settings, reading: Reading) -> Model:
+    """The model that lives in an engine's matrix. Nothing is copied."""
+    shape = Shape.of(len(vocabulary), settings)
+    inputs, forks, outputs = np.split(matrix[: shape.rows, : shape.dim], [shape.inputs, shape.first_output])
+    return Model(vocabulary, settings, reading, inputs, outputs, forks[::-1])
+
+
+def randomise(matrix: NDArray[np.float32], shape: Shape, seed: int) -> None:
+    """Input rows start uniform in ±0.5 ÷ dim. All other rows stay zero."""
+    key = random_key(seed, START)
+    for first in range(0, shape.inputs, ROWS_AT_A_TIME):
+        fill_uniform(key, matrix, first, min(first + ROWS_AT_A_TIME, shape.inputs), shape.dim, 0.5 / shape.dim)
+
+
+def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:
+    """The earlier model's settings, changed by those given. Those that shape its rows can't change."""
+    old = earlier.settings
+    for name in ("dim", "subwords", *(("min_n", "max_n", "buckets") if old.subwords else ())):
+        if given.get(name, getattr(old, name)) != getattr(old, name):
+            raise SettingsError(f"The model of --from has {flag(name)} {getattr(old, name)}. Drop {flag(name)}.")
+    dropped = {"freeze", "reproducible", *(name for key in given for name in _REPLACES.get(key, ()))}
+    return replace(old, **{name: getattr(Settings, name) for name in dropped} | given)
+
+
+def new_places(earlier: Model, vocabulary: Vocabulary) -> NDArray[np.intp]:
+    """The id that each of the earlier model's words has now."""
+    ids = {word: place for place, word in enumerate(vocabulary.words)}
+    return np.array([ids[word] for word in earlier.vocabulary.words], np.intp)
+
+
+def frozen_rows(earlier: Model, vocabulary: Vocabulary, shape: Shape) -> NDArray[np.bool_]:
+    """The input rows that --freeze holds: the old words, and the n-grams that they are made of."""
+    frozen = np.arange(shape.inputs) >= shape.words
+    frozen[new_places(earlier, vocabulary)] = True
+    return frozen
+
+
+def _same_tree(old: Vocabulary, new: Vocabulary) -> bool:
+    if old.words != new.words:
+        return False
+    before, after = build_tree(old.counts), build_tree(new.counts)
+    return np.array_equal(before.starts, after.starts) and np.array_equal(before.turns, after.turns)
+
+
+def carry_over(earlier: Model, model: Model) -> None:
+    """Copy what the earlier model has learnt into the rows that mean the same in this one."""
+    places = new_places(earlier, model.vocabulary)
+    model.input_vectors[places] = earlier.input_vectors[: len(places)]
+    model.input_vectors[len(model.vocabulary) :] = earlier.input_vectors[len(places) :]
+    if len(model.output_vectors) and len(earlier.output_vectors) and earlier.settings.softmax == model.settings.softmax:
+        model.output_vectors[places] = earlier.output_vectors
+    if len(model.fork_vectors) and len(earlier.fork_vectors):
+        if _same_tree(earlier.vocabulary, model.vocabulary):
+            model.fork_vectors[:] = earlier.fork_vectors
+        else:
+            log.info("The new counts give another Huffman tree, so its fork vectors start again from zero.")

@@ -1,0 +1,165 @@
+"""The one training loop: a schedule of slices, an engine that trains them, and the state between them."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus import LINE_END, Corpus
+from w2vcli.errors import W2VError
+from w2vcli.machine import choose_threads
+from w2vcli.model import Model
+from w2vcli.progress import log
+from w2vcli.settings import Reading, Settings
+from w2vcli.training import start
+from w2vcli.training.engines import LANES, NOTHING, Engine, Lanes, Threads
+from w2vcli.training.plan import Plan, Shape
+from w2vcli.training.schedule import Schedule
+
+DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
+DIVERGED_VALUE = 1e4
+
+
+@dataclass
+class State:
+    """How far a run has come. With the model, this is all that a checkpoint needs."""
+
+    block: int
+    streams: int
+    turn: int = 0
+    totals: list[list[float]] = field(default_factory=list)  # by epoch: summed loss, predictions and pairs
+    seconds: float = 0.0
+
+    @property
+    def pairs(self) -> int:
+        return int(sum(pairs for *_, pairs in self.totals))
+
+    @property
+    def losses(self) -> list[float]:
+        return [loss / max(predictions, 1) for loss, predictions, _ in self.totals]
+
+
+class Step(NamedTuple):
+    """What one slice did."""
+
+    epoch: int  # from 1
+    done: int  # tokens, over all epochs
+    loss: float | None  # the mean, if the slice had any pairs
+    rate: float
+
+
+class Remote(NamedTuple):
+    """An engine that trains elsewhere, with a share of the corpus for each of its workers."""
+
+    workers: int
+    lanes: int  # of each worker
+    engine: Callable[[Plan, NDArray[np.int32], Schedule], Engine]
+
+
+class Trainer:
+    """Sets up a run. `steps()` trains it, and between steps `model` and `state` are whole.
+
+    `earlier` is a model to go on from, and `resumed` a checkpoint of this same run. `workers` above `threads` simulates
+    a larger machine.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        reading: Reading,
+        *,
+        threads: int | None = None,
+        workers: int | None = None,
+        earlier: Model | None = None,
+        resumed: tuple[Model, State] | None = None,
+        remote: Remote | None = None,
+    ) -> None:
+        vocabulary, tokens = corpus.vocabulary, corpus.tokens
+        _require_pairs(corpus)
+        self.settings = settings = settings.resolved(len(vocabulary))
+        shape = Shape.of(len(vocabulary), settings)
+        shape.require_room()
+        frozen = start.frozen_rows(earlier, vocabulary, shape) if earlier and settings.freeze else None
+        self.plan = plan = Plan(vocabulary, settings, frozen)
+        threads = threads or choose_threads(None)
+        if remote:
+            streams, workers = remote.workers, remote.workers * remote.lanes
+        else:
+            workers = LANES if settings.reproducible else workers or threads
+            streams = 1 if settings.shuffle else workers
+        self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers), streams)
+        self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
+        self.total = corpus.tokens_kept * settings.epochs
+        self._worst_loss = plan.first_loss * DIVERGED_LOSS ** (2 if earlier else 1)
+
+        self.engine: Engine
+        if remote:
+            self.engine = remote.engine(plan, tokens, schedule)
+        else:
+            self.engine = (Lanes if settings.reproducible else Threads)(plan, tokens, schedule, threads, workers)
+            self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
+        self.model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
+        if not resumed:
+            start.randomise(self.engine.matrix, shape, settings.seed)
+        if source := resumed[0] if resumed else earlier:
+            start.carry_over(source, model)
+
+    def steps(self) -> Iterator[Step]:
+        state, schedule = self.state, self.schedule
+        warn = self.settings.softmax
+        for turns in schedule.slices(state.turn, self.engine.slice_turns):
+            began = time.perf_counter()
+            totals = self.engine.train(turns)
+            seconds = time.perf_counter() - began
+            loss = float(totals[0] / totals[1]) if totals[1] else None
+            if loss is not None and not loss < self._worst_loss:
+                raise self._diverged(f"the loss rose from {self.plan.first_loss:.1f} to {loss:.1f}")
+            if turns.epoch == len(state.totals):
+                state.totals.append([0.0, 0.0, 0.0])
+            state.totals[-1] = (totals + state.totals[-1]).tolist()
+            state.turn, state.seconds = turns.end, state.seconds + seconds
+            if warn:
+                left = seconds * (schedule.turns - turns.end) / len(turns.blocks)
+                log.info(_SOFTMAX_WARNING, f"{self.plan.shape.words:,}", show_duration(left))
+                warn = False
+            self.check_values(rows=64)
+            yield Step(turns.epoch + 1, self.total * turns.end // schedule.turns, loss, float(turns.rates[-1]))
+        if not state.pairs:
+            raise W2VError("Subsampling left no pair of words, so nothing was trained. Use --sample 0, or more text.")
+        self.check_values()
+
+    def check_values(self, rows: int | None = None) -> None:
+        """Refuse a model with huge or missing numbers. The first `rows`, the busiest, are enough for an early sign."""
+        matrix = self.engine.matrix[: self.plan.shape.rows][:rows]
+        if not -DIVERGED_VALUE < matrix.min() <= matrix.max() < DIVERGED_VALUE:
+            raise self._diverged("the vectors grew without bound")
+
+    def _diverged(self, sign: str) -> W2VError:
+        return W2VError(f"Training diverged at the rate {self.settings.lr:g}: {sign}. Lower --lr. Nothing was written.")
+
+
+_SOFTMAX_WARNING = "Full softmax scores all %s words for every pair, and will take about %s. --hs is far quicker."
+
+
+def show_duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.1f} seconds"
+
+
+def _require_pairs(corpus: Corpus) -> None:
+    if np.count_nonzero(corpus.vocabulary.counts) < 2:
+        raise W2VError(
+            f"Only one word, {corpus.vocabulary.words[0]!r}, is in the vocabulary, so nothing would be trained. "
+            "Lower --min-count, or use more varied text."
+        )
+    if len(corpus.tokens) == 2 * corpus.tokens_kept and corpus.tokens[1] == LINE_END:
+        raise W2VError(
+            "No line has two words of the vocabulary, so nothing would be trained. Put a sentence or a basket on each "
+            "line, with spaces between its words, or name their --delimiter."
+        )
