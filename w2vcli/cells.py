@@ -16,7 +16,7 @@ def split_at(line: str, separator: str) -> list[str]:
 
 
 def split_at_spaces(line: str) -> list[str]:
-    return split_at(" ".join(line.split()), " ")
+    return split_at(" ".join(line.split()), " ") if '"' in line else line.split()
 
 
 def filled(cells: list[str]) -> list[str]:
@@ -25,5 +25,7 @@ def filled(cells: list[str]) -> list[str]:
 
 def split_cells(line: str, wanted: int) -> list[str]:
     """Split at the first separator that gives the cells wanted, so that a cell may hold spaces, or else at spaces."""
-    splits = (split_at(line, separator) for separator in SEPARATORS if separator in line)
-    return next((cells for cells in splits if len(filled(cells)) >= wanted), None) or split_at_spaces(line)
+    for separator in SEPARATORS:
+        if separator in line and len(filled(cells := split_at(line, separator))) >= wanted:
+            return cells
+    return split_at_spaces(line)

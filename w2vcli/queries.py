@@ -18,8 +18,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 METHODS = ("add", "mul")  # 3CosAdd and 3CosMul
-BLOCK = 512  # queries answered together
-TILE = 1 << 18  # floats in a tile of scores, or of gathered rows
+BLOCK = 1024  # queries answered together
+TILE = 1 << 19  # floats in a tile of scores, or of gathered rows
 MUL_EPSILON = 1e-6  # keeps 3CosMul's divisor above zero; gensim's value
 
 _all_cores = threading.Lock()
@@ -82,8 +82,8 @@ class _Best:
         if first == 0 and width > self.top:
             self.bar = np.nextafter(np.partition(scores, -self.top)[:, -self.top, None], -np.inf)
         hits = np.flatnonzero(scores > self.bar)
-        query, column = np.divmod(hits, width)
-        self.found.append((query, column + first, scores.ravel()[hits]))
+        query = hits // width
+        self.found.append((query, hits - query * width + first, scores.ravel()[hits]))
         self.unsorted += len(hits)
         if self.unsorted > 2 * self.queries * self.top:
             self.ranked()
@@ -91,7 +91,10 @@ class _Best:
     def ranked(self) -> tuple[Ids, Floats]:
         """Candidates and scores (queries × top), best first. Drops the rest, and raises the bar."""
         query, candidate, score = map(np.concatenate, zip(*self.found, strict=True))
-        order = np.lexsort((-score, query.astype(np.uint16)))
+        bits = (0 - score).view(np.int32).astype(np.int64)  # 0 - x is never -0.0
+        ascending = bits ^ (bits >> 31 & 0x7FFFFFFF)  # integers in the floats' order, so that one key holds the tie too
+        order = np.argsort(ascending << 32 | candidate)
+        order = order[np.argsort(query[order].astype(np.uint16), kind="stable")]
         kept = order[np.searchsorted(query[order], np.arange(self.queries))[:, None] + np.arange(self.top)]
         self.found = [(query[kept].ravel(), candidate[kept].ravel(), score[kept].ravel())]
         self.bar, self.unsorted = score[kept[:, -1:]], 0

@@ -34,16 +34,22 @@ class Vectors:
     """Distinct words and a float32 matrix with a row for each. With `subwords`, unseen words get vectors too.
 
     An integer stands for its decimal string, never for a row number. The matrix is neither copied nor changed, and any
-    number of threads may query at once. Its row lengths are remembered, so make a new `Vectors` after changing it.
+    number of threads may query at once. To query a changed matrix, make a new `Vectors`.
     """
 
     def __init__(self, words: Sequence[str], matrix: NDArray[np.float32], subwords: Subwords | None = None) -> None:
         self.words = words
-        self.matrix = np.asarray(matrix, np.float32)
+        self._matrix = np.asarray(matrix, np.float32).view()
+        self._matrix.flags.writeable = False
         self.subwords = subwords
         self._lookups = 0
         if self.matrix.ndim != 2 or len(self.matrix) != len(words):
             raise W2VError(f"{len(words):,} words need a matrix with a row each, not one of shape {self.matrix.shape}.")
+
+    @property
+    def matrix(self) -> Floats:
+        """A row for each word. It is read-only, because the rows' lengths are remembered from one query to the next."""
+        return self._matrix
 
     @property
     def dim(self) -> int:

@@ -101,8 +101,12 @@ def show_ranked(answers: Iterable[tuple[str, list[Neighbor]]], as_json: bool, me
         for query, found in answers:
             output.show_table(["word", f">{measure}"], ((word, f"{score:.4f}") for word, score in found), query)
     else:
-        rows = ((query, word, f"{score:.4f}") for query, found in answers for word, score in found)
-        output.show_table(["query", "word", measure], rows)
+        for query, found in answers:
+            lines = "".join([f"{query}\t{word}\t{score:.4f}\n" for word, score in found])
+            if lines.count("\t") + lines.count("\n") + lines.count("\r") == 3 * len(found):  # nothing needs escaping
+                sys.stdout.write(lines)
+            else:
+                output.show_table(["", "", ""], ((query, word, f"{score:.4f}") for word, score in found))
 
 
 def _piped_lines() -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,8 +70,9 @@ def _first_rows(folded: Sequence[str]) -> dict[str, int]:
 
 def _rows(index: dict[str, int], entries: Sequence[Sequence[str]]) -> Ids:
     """A row of the matrix for each word of each entry, or -1."""
-    rows = {word: index.get(fold(word), -1) for word in set().union(*entries)}
-    return np.array([[rows[word] for word in entry] for entry in entries], np.intp)
+    words = list(chain.from_iterable(entries))
+    rows = {word: index.get(fold(word), -1) for word in set(words)}
+    return np.fromiter(map(rows.__getitem__, words), np.intp).reshape(len(entries), -1)
 
 
 def score_analogies(vectors: Vectors, analogies: Analogies, limit: int | None, method: str) -> AnalogyScore:
@@ -98,18 +100,15 @@ def score_analogies(vectors: Vectors, analogies: Analogies, limit: int | None, m
 
     def tallies(labels: Sequence[str]) -> dict[str, Tally]:
         numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-        groups = [numbers[label] for label in labels]
+        groups = np.array([numbers[label] for label in labels])
         counts = np.array([np.bincount(groups, weights) for weights in (correct, asked, None)], int)
         return {label: Tally(*counts[:, number].tolist()) for label, number in numbers.items()}
 
-    kinds = tallies(["syntactic" if is_grammar(name) else "semantic" for name in analogies.sections])
+    kind = {name: "syntactic" if name.lower().startswith("gram") else "semantic" for name in set(analogies.sections)}
+    kinds = tallies([kind[name] for name in analogies.sections])
     kinds = kinds if "syntactic" in kinds else {}
     sections = {name: tally for name, tally in tallies(analogies.sections).items() if name}
     return AnalogyScore(int(correct.sum()), int(asked.sum()), len(questions), sections, kinds)
-
-
-def is_grammar(section: str) -> bool:
-    return section.lower().startswith("gram")
 
 
 def ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
