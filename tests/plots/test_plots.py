@@ -103,6 +103,14 @@ def test_an_interrupted_run(w2v):
     assert "unfinished" in result.stderr
 
 
+def test_steps_without_cosines_leave_no_gap(w2v, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda drawing, *_, **__: drawn.append(drawing))
+    write_log(START, {**STEPS[0], "cosines": []}, STEPS[1], {**STEPS[2], "cosines": []})
+    assert json.loads(w2v("plot", "cosines", "run.jsonl", "--json").stdout)[0]["after"] == 0.2
+    assert drawn[0].axes[1].lines[0].get_xydata().tolist() == [[0, 0.01], [1, 0.2]]
+
+
 def test_a_resumed_run_counts_each_step_once():
     write_log(START, *STEPS[:2], {**START, "cosines": watched(0.1)}, *STEPS[1:], END)
     log = read_log("run.jsonl")

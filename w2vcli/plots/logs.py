@@ -22,7 +22,7 @@ class Step(NamedTuple):
     loss: float  # the mean per pair since the step before; NaN if there was none
     rate: float
     seconds: float
-    cosines: Cosines
+    cosines: Cosines  # empty on the steps where they were not measured
 
 
 @dataclass
@@ -73,7 +73,7 @@ def _extend(log: TrainingLog, event: dict[str, Any]) -> None:
             log.steps.pop()
         log.steps.append(step)
     if event["event"] in ("progress", "end"):
-        log.after, log.finished = _cosines(event), event["event"] == "end"
+        log.after, log.finished = _cosines(event) or log.after, event["event"] == "end"
 
 
 def read_log(path: PathLike) -> TrainingLog:

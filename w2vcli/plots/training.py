@@ -33,7 +33,8 @@ def draw_cosines(log: TrainingLog, path: Path) -> None:
     names = [f"{label(a, 24)} : {label(b, 24)}" for a, b in log.before]
     with figure(path, (11, max(4, 1.5 + 0.32 * len(names))), [word for pair in log.before for word in pair]) as drawing:
         ends, course = drawing.subplots(1, 2)
-        times = [0, *map(log.epochs_at, log.steps)]
+        steps = [step for step in log.steps if step.cosines]
+        times = [0, *map(log.epochs_at, steps)]
         for row, (pair, before) in enumerate(log.before.items()):
             after = log.after.get(pair, math.nan)
             style = {"color": color(row), "linestyle": DASHES[row // len(COLORS) % len(DASHES)]}
@@ -43,7 +44,7 @@ def draw_cosines(log: TrainingLog, path: Path) -> None:
                 ends.plot(value, row, "o", color=color(row), markerfacecolor=fill)
                 place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
                 ends.annotate(f"{value:.2f}", (value, row), (7 * side, 0), fontsize=9, **place)
-            course.plot(times, [before, *(step.cosines.get(pair, math.nan) for step in log.steps)], **style)
+            course.plot(times, [before, *(step.cosines.get(pair, math.nan) for step in steps)], **style)
         ends.set_yticks(range(len(names)), names)
         title = f"Before (○) and {'after training' if log.finished else 'so far'} (●)"
         ends.set(title=title, xlabel="cosine", ylim=(len(names) - 0.5, -0.5), xmargin=0.16)
