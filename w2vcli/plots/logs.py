@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from w2vcli.errors import W2VError
 from w2vcli.files import PathLike
+from w2vcli.settings import LOG_VERSION
 from w2vcli.streams import display_name, read_lines
-
-LOG_VERSION = 1
 
 Cosines = dict[tuple[str, str], float]
 
