@@ -1,6 +1,7 @@
 """`w2v convert` and `w2v info`."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,8 @@ def test_mistakes(w2v):
     assert "no output vectors" in w2v("convert", "v.txt", "out", "--matrix", "output", status=1).stderr
     assert "words of its own" in w2v("convert", "v.txt", "out", "--words", "v.txt", status=2).stderr
     assert "does not exist" in w2v("info", status=1).stderr
+    os.mkfifo("pipe")
+    assert "two files" in w2v("convert", "v.txt", "pipe", "--format", "projector", status=2).stderr
     assert not Path("out").exists()
 
 

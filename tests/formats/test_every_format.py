@@ -20,6 +20,7 @@ from w2vcli.formats import (
     write_vectors,
 )
 from w2vcli.formats.model import write_model
+from w2vcli.settings import MAX_DIM, MAX_TOKEN_BYTES
 from w2vcli.vectors import Vectors
 
 TARGETS = [*(("v", format) for format in FORMATS), ("v.npz", "numpy")]
@@ -55,6 +56,14 @@ def test_a_name_comes_back_or_is_refused_beforehand(tmp_path, name, format, word
         return
     write_vectors(Vectors(words, np.ones((len(words), 2))), tmp_path / name, format)
     assert read_vectors(tmp_path / name).words == words
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_widest_row_and_the_longest_word(tmp_path, format):
+    vectors = Vectors(["x" * MAX_TOKEN_BYTES, "y"], np.random.default_rng(0).standard_normal((2, MAX_DIM)))
+    write_vectors(vectors, tmp_path / "v", format)
+    assert read_vectors(tmp_path / "v").words == vectors.words
+    assert np.array_equal(read_vectors(tmp_path / "v").matrix, vectors.matrix)
 
 
 def test_names_with_spaces_survive_as_text(tmp_path):

@@ -64,12 +64,14 @@ def assert_same(ours, theirs, unseen=UNSEEN):
 def test_we_read_fasttexts_own_files(name):
     ours = read_vectors(datapath(name))
     assert_same(ours, load_facebook_vectors(datapath(name)))
-    printed = read_vectors(datapath(name.replace(".bin", ".vec"))) if "crime" in name else None
-    if printed:
-        assert np.allclose(ours["</s>"], printed["</s>"], atol=1e-4)
     few = read_vectors(datapath(name), limit=3)
     assert np.array_equal(few.matrix, ours.matrix[:3])
     assert np.array_equal(few["thee"], ours["thee"])
+
+
+def test_the_line_end_is_as_fasttext_printed_it():
+    ours, printed = (read_vectors(datapath(f"crime-and-punishment.{suffix}")) for suffix in ("bin", "vec"))
+    assert np.allclose(ours["</s>"], printed["</s>"], atol=1e-4)
 
 
 def test_we_read_gensims_files(tmp_path):

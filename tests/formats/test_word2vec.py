@@ -24,7 +24,7 @@ BINARY = b"2 2\na " + struct.pack("<2f", *ROWS[0]) + b"\nb " + struct.pack("<2f"
 
 def random_vectors(words, dim):
     matrix = np.random.default_rng(0).standard_normal((words, dim), np.float32)
-    return Vectors([f"{'wörd'[: row % 5]}{row}" for row in range(words)], matrix)
+    return Vectors([f"{'wörd'[: row % 5]}{row}" * (row != 9) for row in range(words)], matrix)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_names_with_spaces(load, either_path):
         (b"2 1\na 1\n" + b"x" * 10_001 + b" 1\n", "line 3: a word is over the limit"),
         (b"2 1\na 1\n" + b"x" * 6_000_000, "line 3: the line is over the limit"),
         (b"x" * 6_000_000, "no vector file"),
-        (BINARY[:-2], "offset 14: row 2 of the 2 .* is cut off"),
+        (BINARY[:-3], "offset 14: row 2 of the 2 .* is cut off"),
         (b"3" + BINARY[1:], "offset 26: the file is cut off"),
         (b"1" + BINARY[1:], "offset 14: more follows the 1 words"),
         (BINARY[:-5] + struct.pack("<f", np.nan), "offset 17: the vector of 'b' holds a NaN"),
@@ -126,6 +126,13 @@ def test_names_with_spaces(load, either_path):
 def test_damage_is_reported_with_its_place(load, either_path, content, message):
     with pytest.raises(W2VError, match=message):
         load(content)
+
+
+def test_a_large_matrix_is_prepared_by_all_threads(tmp_path, monkeypatch):
+    monkeypatch.setattr("w2vcli.machine.usable_cores", lambda: 64)
+    monkeypatch.setattr(source, "LARGE_BYTES", 50_000)
+    write_vectors(vectors := random_vectors(999, 99), tmp_path / "v.bin")
+    assert np.array_equal(read_vectors(tmp_path / "v.bin").matrix, vectors.matrix)
 
 
 def test_a_limit_stops_before_later_damage(load, either_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vcli.errors import SettingsError
-from w2vcli.files import PathLike
+from w2vcli.files import PathLike, is_stream
 from w2vcli.machine import choose_threads
 from w2vcli.progress import OnProgress, ignore_progress
 
@@ -51,6 +51,8 @@ def choose_format(path: PathLike, format: str | None = None, words: Sequence[str
         raise SettingsError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.")
     if format == "numpy" and _uncompressed(path) != Path(path):
         raise SettingsError(f"NumPy can't open a compressed file. Name it {_uncompressed(path).stem}.npy or .npz.")
+    if len(output_paths(path, format)) > 1 and (is_stream(Path(path)) or Path(path).parent == Path("/dev")):
+        raise SettingsError(f"The {format} format is two files, and can't go to {path}. Name a file.")
     check_words(words, format)
     return format
 

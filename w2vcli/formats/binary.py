@@ -22,7 +22,7 @@ def split_records(data: bytes | memoryview, dim: int) -> list[bytes]:
 
     The regex engine steps over a vector without looking at it. The second branch swallows whatever is left.
     """
-    labels = re.findall(rb"(?s)(\n?+[^ ]{1,%d}+ ).{%d}|.+" % (MAX_TOKEN_BYTES, 4 * dim), data)
+    labels = re.findall(rb"(?s)(\n?+[^ ]{0,%d}+ ).{%d}|.+" % (MAX_TOKEN_BYTES, 4 * dim), data)
     if labels and not labels[-1]:
         labels.pop()
     return labels
@@ -35,7 +35,7 @@ def read(source: Source, limit: int | None) -> tuple[list[str], Matrix]:
     source.read(header.end())
     source.check_shape(promised, dim)
     rows, row_bytes = min(promised, limit or promised), 4 * dim
-    source.expect(rows * (row_bytes + 2), f"{promised:,} words of {dim:,} dimensions")
+    source.expect(rows * (row_bytes + 1), f"{promised:,} words of {dim:,} dimensions")
     matrix = source.allocate(rows, dim)
     words: list[str] = []
     buffer = np.empty(BLOCK_BYTES, np.uint8)
@@ -45,17 +45,17 @@ def read(source: Source, limit: int | None) -> tuple[list[str], Matrix]:
         data = buffer.data[: source.read_into(buffer.data)]
         labels = split_records(data, dim)[: rows - done]
         if not labels:
-            problem = "is cut off" if len(data) < BLOCK_BYTES else f"has no word of 1 to {MAX_TOKEN_BYTES:,} bytes"
+            problem = "is cut off" if len(data) < BLOCK_BYTES else f"has a word over {MAX_TOKEN_BYTES:,} bytes"
             raise source.error(f"row {done + 1:,} of the {promised:,} that the header promises {problem}", offset=start)
-        names = b"".join(labels)
-        starts = np.flatnonzero(np.frombuffer(names, np.uint8) == ord(" ")) + 1 + row_bytes * np.arange(len(labels))
-        block = vectors_at[starts].view("<f4")
-        names = (b" " + names).replace(b" \n", b" ")[1:-1]
-        words += decode(names).split(" ")
-        if b"\n" in names:
-            row = names.count(b" ", 0, names.index(b"\n"))
+        names = np.frombuffer(joined := b"".join(labels), np.uint8)
+        spaces = names == ord(" ")
+        starts = np.flatnonzero(spaces) + np.arange(1, row_bytes * len(labels), row_bytes)
+        if (stray := (names[1:] == ord("\n")) & ~spaces[:-1]).any():
+            row = int(np.count_nonzero(spaces[: stray.argmax() + 1]))
             problem = f"row {done + row + 1:,} does not start where {dim:,} dimensions would put it"
             raise source.error(problem, offset=start + starts[row] - len(labels[row]))
+        words += decode(joined[:-1].translate(None, b"\n")).split(" ")
+        block = vectors_at[starts].view("<f4")
         if (bad := first_bad_row(block)) is not None:
             problem = f"the vector of {show(words[done + bad])} holds a NaN or an infinity"
             raise source.error(problem, offset=start + starts[bad])

@@ -31,8 +31,8 @@ def check_words(words: Sequence[str], format: str) -> None:
     if lines.count("\n") >= len(words):
         word = next(word for word in words if "\n" in word)
         raise W2VError(f"The word {show(word)} has a line end, which no vector file can hold. Rename it.")
-    if not all(words):
-        raise W2VError("One word is empty, which no vector file can hold. Rename it.")
+    if format in ("glove", "numpy", "projector") and not all(words):
+        raise W2VError(f"The {format} format can't hold the empty word. Write another format.")
     try:
         encode(lines)
     except UnicodeEncodeError as error:

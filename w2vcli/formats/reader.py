@@ -1,6 +1,7 @@
 """The one way in for vectors: whatever the file, it becomes a Model."""
 
 from codecs import BOM_UTF8
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def _match(name: str, words: list[str], rows: int, where: object, at_least: bool
         raise W2VError(f"{name} has {rows:,} rows, but {where} has {len(words):,} words. Each row needs one word.")
 
 
-def _read_rows(source: Source, format: str, limit: int | None, threads: int | None, words_at: Path | None) -> Contents:
+def _read_rows(source: Source, format: str, limit: int | None, words_at: Path | None) -> Contents:
     """Read text or a .npy, either of which may keep its words in another file."""
     pair = "numpy" if format == "numpy" else "projector"
     found = words_at or _find_word_file(source.path, pair)
@@ -68,7 +69,7 @@ def _read_rows(source: Source, format: str, limit: int | None, threads: int | No
     else:
         from w2vcli.formats import text
 
-        layout, words, matrix = text.read(source, limit, choose_threads(threads), found is not None)
+        layout, words, matrix = text.read(source, limit, found is not None)
         if layout.named:
             return _from_rows(source.name, "text" if layout.promised else "glove", words, matrix)
         rows = len(matrix)
@@ -81,10 +82,11 @@ def _read_rows(source: Source, format: str, limit: int | None, threads: int | No
 
 
 def _is_zip(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(4) == b"PK\3\4"
+    with suppress(OSError):  # which the reader meets too, and reports
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(4) == b"PK\3\4"
+    return False
 
 
 def read_contents(
@@ -106,7 +108,7 @@ def read_contents(
             names, rows, matrix = archive
             _match(str(path), names, rows, "it")
             return _from_rows(path, "numpy", names[:limit], matrix)
-    with open_source(path, on_progress) as source:
+    with open_source(path, on_progress, choose_threads(threads)) as source:
         format = detect(source)
         if format == "binary":
             return _from_rows(path, format, *binary.read(source, limit))
@@ -118,4 +120,4 @@ def read_contents(
             from w2vcli.formats import fasttext
 
             return Contents(format, fasttext.read(source, limit, whole))
-        return _read_rows(source, format, limit, threads, None if words is None else Path(words))
+        return _read_rows(source, format, limit, None if words is None else Path(words))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.files import PathLike
-from w2vcli.formats.rows import BLOCK_BYTES, Matrix, blocks, first_bad_row
+from w2vcli.formats.rows import BLOCK_BYTES, Matrix, blocks, first_bad_row, in_order
 from w2vcli.machine import require_memory
 from w2vcli.progress import OnProgress, Progress, ignore_progress
 from w2vcli.settings import MAX_DIM, MAX_WORDS
@@ -21,17 +21,19 @@ if TYPE_CHECKING:
     from io import BufferedIOBase
 
 HEAD_BYTES = 1 << 16  # how much of a file is used to tell its format
-UNCHECKED_BYTES = 1 << 27  # asking how much memory is free takes longer than reading a matrix this small
+LARGE_BYTES = 1 << 27  # a smaller matrix is read before the free memory is known, or threads have started
+PAGE_BYTES = 4096
 DAMAGED = "The file is damaged: copy, download or write it again."
 
 
 class Source:
     """The bytes of a file after decompression, read once from the start, so that a pipe will do."""
 
-    def __init__(self, path: PathLike, stream: "BufferedIOBase", size: int | None, on_progress: OnProgress) -> None:
+    def __init__(self, path: PathLike, stream: "BufferedIOBase", size: int | None, on_progress: OnProgress, threads: int = 1) -> None:
         self.path = Path(path)
         self.name = display_name(path)
         self.size = size  # None for a compressed file or a pipe
+        self.threads = threads  # that the reader may use
         self.offset = 0
         self.head = self._ahead = stream.read(HEAD_BYTES)
         self.on_read: Callable[[memoryview], None] | None = None  # sees every byte, for a checksum
@@ -104,12 +106,17 @@ class Source:
             raise self.error(f"a vector has {dim:,} dimensions, and it may have 1 to {MAX_DIM:,}", offset=0)
 
     def check_memory(self, rows: int, dim: int) -> None:
-        if (size := 4 * rows * dim) > UNCHECKED_BYTES:
+        if (size := 4 * rows * dim) > LARGE_BYTES:
             require_memory(size, f"Reading {rows:,} x {dim:,} numbers from {self.name}", "Read fewer with --limit.")
 
     def allocate(self, rows: int, dim: int) -> Matrix:
+        """An empty matrix. Getting its pages from the system can take longer than reading, so all threads do that."""
         self.check_memory(rows, dim)
-        return np.empty((rows, dim), np.float32)
+        matrix = np.empty((rows, dim), np.float32)
+        if LARGE_BYTES < matrix.nbytes <= (self.size or 0) and self.threads > 1:
+            pages = matrix.reshape(-1)[:: PAGE_BYTES // 4]
+            list(in_order(lambda part: part.fill(0), np.array_split(pages, 8 * matrix.nbytes // LARGE_BYTES), self.threads))
+        return matrix
 
     def fill_rows(self, matrix: Matrix, dtype: np.dtype | str = "<f4") -> None:
         """Read a matrix that is stored row after row, and refuse a number that is no finite float32."""
@@ -124,6 +131,7 @@ class Source:
 
 
 @contextmanager
-def open_source(path: PathLike, on_progress: OnProgress = ignore_progress) -> Iterator[Source]:
+def open_source(path: PathLike, on_progress: OnProgress = ignore_progress, threads: int = 1) -> Iterator[Source]:
     with open_bytes(path) as stream:
-        yield Source(path, stream, os.fstat(stream.fileno()).st_size if stream.seekable() else None, on_progress)
+        size = os.fstat(stream.fileno()).st_size if stream.seekable() else None
+        yield Source(path, stream, size, on_progress, threads)

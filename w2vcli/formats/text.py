@@ -81,7 +81,7 @@ def _find_layout(source: Source, text: bytes, has_word_file: bool) -> Layout:
     return Layout(dim)
 
 
-def read(source: Source, limit: int | None, threads: int, has_word_file: bool) -> tuple[Layout, list[str], Matrix]:
+def read(source: Source, limit: int | None, has_word_file: bool) -> tuple[Layout, list[str], Matrix]:
     """The layout, the words (none unless it is `named`) and the rows."""
     runs = _runs_of_lines(source)
     first = next(runs, b"")
@@ -103,7 +103,7 @@ def read(source: Source, limit: int | None, threads: int, has_word_file: bool) -
     words: list[str] = []
     count, line = 0, layout.header_lines + 1
     jobs = enumerate(chain([first[layout.header_bytes :]], runs))
-    for block in in_order(parse, jobs, threads if (likely_bytes or np.inf) > PYTHON_READS_BYTES else 1):
+    for block in in_order(parse, jobs, source.threads if (likely_bytes or np.inf) > PYTHON_READS_BYTES else 1):
         taken = min(len(block.rows), wanted - count)
         if count + taken > len(matrix):  # only with no header; the system remaps the pages, and copies nothing
             source.check_memory(more := taken + count // 8, dim)
