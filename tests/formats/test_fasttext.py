@@ -115,7 +115,7 @@ def test_a_trees_rows_are_not_taken_for_words(tmp_path):
     [
         (4, 13, "version 13"),
         (8, 10**6, "dimensions"),
-        (40, 10**9, "wrong shape"),
+        (40, 10**8, "wrong shape"),
         (48, 99, "n-grams"),
         (88, 0, "quantized"),
     ],

@@ -24,7 +24,7 @@ BINARY = b"2 2\na " + struct.pack("<2f", *ROWS[0]) + b"\nb " + struct.pack("<2f"
 
 def random_vectors(words, dim):
     matrix = np.random.default_rng(0).standard_normal((words, dim), np.float32)
-    return Vectors([f"{'wörd'[: row % 5]}{row}" * (row != 9) for row in range(words)], matrix)
+    return Vectors([f"{'wörd'[: row % 5]}{row}" for row in range(words)], matrix)
 
 
 @pytest.mark.parametrize(
@@ -170,6 +170,7 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch, either_path, format, thr
 @pytest.mark.parametrize("name", ["v.bin", "v.txt", "v.txt.gz"])
 def test_gensim_reads_ours_and_we_read_gensims(tmp_path, either_path, name):
     vectors, path = random_vectors(300, 20), tmp_path / name
+    vectors.words[9] = ""
     write_vectors(vectors, path)
     theirs = KeyedVectors.load_word2vec_format(path, binary=name == "v.bin")
     theirs.save_word2vec_format(str(path), binary=name == "v.bin")

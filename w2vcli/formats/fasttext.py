@@ -13,7 +13,7 @@ from w2vcli.formats.detect import FASTTEXT_MAGIC
 from w2vcli.formats.rows import BLOCK_BYTES, Matrix, blocks, decode, encode, has_repeats, write_rows
 from w2vcli.formats.source import Source
 from w2vcli.model import Model
-from w2vcli.settings import MAX_NGRAM, MAX_TOKEN_BYTES, Reading, Settings
+from w2vcli.settings import MAX_TOKEN_BYTES, Reading, Settings
 from w2vcli.subwords import Subwords
 from w2vcli.vectors import Vectors
 from w2vcli.vocabulary import Vocabulary
@@ -54,9 +54,10 @@ def _settings(source: Source, header: Header) -> tuple[Settings, Reading]:
     settings, reading = Settings(dim=header.dim), Reading()
     min_n = max(header.min_n, 1)
     if header.buckets and min_n <= header.max_n and (header.version, header.model) != (11, SUPERVISED):
-        if header.max_n > MAX_NGRAM:
-            raise source.error(f"its n-grams have up to {header.max_n} characters, and may have {MAX_NGRAM}", offset=48)
-        settings = replace(settings, subwords=True, min_n=min_n, max_n=header.max_n, buckets=header.buckets)
+        try:
+            settings = replace(settings, subwords=True, min_n=min_n, max_n=header.max_n, buckets=header.buckets)
+        except SettingsError as error:
+            raise source.error("its n-grams are past a limit", str(error), offset=40) from None
     with suppress(SettingsError):  # the vectors don't depend on these, and fastText allows values that we don't
         reading = Reading(min_count=header.min_count)
         settings = replace(

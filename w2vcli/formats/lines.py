@@ -50,7 +50,12 @@ def _numbers(fields: list[bytes]) -> list[float]:
 def parse_line(line: bytes, dim: int, named: bool) -> tuple[bytes, list[float]]:
     """The last `dim` fields are the numbers, and all before them is the name, which so may hold spaces."""
     name = b""
-    if line[:1] == b" " and len(fields := line.split()) == dim and line.startswith(fields[0], 1) and is_number(fields[0]):
+    if (
+        line[:1] == b" "
+        and len(fields := line.split()) == dim
+        and line.startswith(fields[0], 1)
+        and is_number(fields[0])
+    ):
         named = False  # the empty word, which gensim saves for those who split their text at each space
     if named:
         first = _FIRST_FIELD.match(line)

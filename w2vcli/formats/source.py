@@ -29,7 +29,9 @@ DAMAGED = "The file is damaged: copy, download or write it again."
 class Source:
     """The bytes of a file after decompression, read once from the start, so that a pipe will do."""
 
-    def __init__(self, path: PathLike, stream: "BufferedIOBase", size: int | None, on_progress: OnProgress, threads: int = 1) -> None:
+    def __init__(
+        self, path: PathLike, stream: "BufferedIOBase", size: int | None, on_progress: OnProgress, threads: int = 1
+    ) -> None:
         self.path = Path(path)
         self.name = display_name(path)
         self.size = size  # None for a compressed file or a pipe
@@ -115,7 +117,11 @@ class Source:
         matrix = np.empty((rows, dim), np.float32)
         if LARGE_BYTES < matrix.nbytes <= (self.size or 0) and self.threads > 1:
             pages = matrix.reshape(-1)[:: PAGE_BYTES // 4]
-            list(in_order(lambda part: part.fill(0), np.array_split(pages, 8 * matrix.nbytes // LARGE_BYTES), self.threads))
+            list(
+                in_order(
+                    lambda part: part.fill(0), np.array_split(pages, 8 * matrix.nbytes // LARGE_BYTES), self.threads
+                )
+            )
         return matrix
 
     def fill_rows(self, matrix: Matrix, dtype: np.dtype | str = "<f4") -> None:
