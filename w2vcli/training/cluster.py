@@ -29,6 +29,21 @@ ROUND_COST = 1e11  # a worker's round has at most this many multiply-adds
 ATTEMPTS = 4  # at one round, before a worker that keeps dying ends the run
 
 
+class Actor:
+    """A worker's process. After a restart it has no worker, and asks for one by returning None."""
+
+    worker: Worker | None = None
+    merges = 0  # that the next news should follow
+
+    def train(self, setup: tuple | None, merges: int, news: Rows, turns: Slice) -> Result | None:
+        if setup:
+            self.worker = Worker(*setup)
+        elif merges != self.merges:  # Ray sent the call again, and this copy has moved on
+            return None
+        self.merges = merges + 1
+        return self.worker.train(news, turns) if self.worker else None
+
+
 class Cluster:
     """An engine whose slice is one round: each worker trains on its share, and their changed rows are merged here."""
 
@@ -45,33 +60,33 @@ class Cluster:
         self.merging = 0.0
 
         options = {"max_restarts": -1, "max_task_retries": ATTEMPTS, "scheduling_strategy": "SPREAD"}
-        actor, shared_plan = ray.remote(num_cpus=cores, **options)(Worker), ray.put(plan)
-        shares = (share_of(tokens, schedule, worker) for worker in range(schedule.streams))
-        self.workers = [
-            actor.remote(shared_plan, schedule, lanes, max(cores, 1), first, ray.put(share)) for first, share in shares
-        ]
+        actor = ray.remote(num_cpus=cores, **options)(Actor)
+        self.actors = [actor.remote() for _ in range(schedule.streams)]
+        self.setup = lambda worker: (plan, schedule, lanes, max(cores, 1), *share_of(tokens, schedule, worker))
 
     def _round(self, turns: Slice) -> list[Result]:
-        """A worker that is new, or was restarted, can't follow the news. It gets the whole model and starts again."""
+        """A worker that is new, or was restarted, gets its share and the whole model. The others get only the news."""
         import ray
 
         results: dict[int, Result] = {}
         for attempt in range(ATTEMPTS):
-            news = ray.put(self.news if self.news and not attempt else Rows(np.arange(len(self.model)), self.model))
-            waiting = [worker for worker in range(len(self.workers)) if worker not in results]
-            if attempt:
-                log.info("Worker %s was replaced, and redoes its round.", ", ".join(str(n + 1) for n in waiting))
-            calls = [
-                self.workers[n].train.remote(self.merges, news, turns_of(turns, self.schedule, n)) for n in waiting
-            ]
+            afresh = attempt or not self.merges
+            news = ray.put(Rows(np.arange(len(self.model)), self.model) if afresh else self.news)
+            calls = {}
+            for worker, actor in enumerate(self.actors):
+                if worker not in results:
+                    if attempt:
+                        log.info("Worker %d was replaced, and redoes its round.", worker + 1)
+                    setup = self.setup(worker) if afresh else None
+                    calls[worker] = actor.train.remote(setup, self.merges, news, turns_of(turns, self.schedule, worker))
             try:
-                results |= {n: result for n, result in zip(waiting, ray.get(calls), strict=True) if result}
+                results |= {worker: result for worker, call in calls.items() if (result := ray.get(call))}
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
                 raise W2VError(
                     f"A worker failed: {cause} Each machine needs this w2v, and room for the model."
                 ) from error
-            if len(results) == len(self.workers):
+            if len(results) == len(self.actors):
                 return [results[worker] for worker in sorted(results)]
         raise W2VError(f"Workers died {ATTEMPTS} times in one round. Check their memory, and add --resume.")
 

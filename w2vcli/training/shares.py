@@ -52,17 +52,14 @@ class Worker:
 
     def __init__(self, plan: Plan, schedule: Schedule, lanes: int, cores: int, first: int, tokens: NDArray) -> None:
         self.plan = copy.deepcopy(plan)  # arrays arrive read-only, which kernels would be compiled again for
-        self.first, self.block, self.merges = first, schedule.block, -2
+        self.first, self.block = first, schedule.block
         tokens = np.append(tokens, np.int32(LINE_END)) if tokens[-1] != LINE_END else tokens.copy()
         self.engine = Lanes(self.plan, tokens, schedule, min(cores, usable_cores()), lanes, record=True)
         self.model = self.engine.matrix[: plan.shape.rows, : plan.shape.dim]
 
-    def train(self, merges: int, news: Rows, turns: Slice) -> Result | None:
-        """Take in the rows that merge number `merges` changed, and train. None asks for all rows instead."""
-        if len(news.numbers) < len(self.model) and merges != self.merges + 1:
-            return None
+    def train(self, news: Rows, turns: Slice) -> Result:
+        """Take in the rows that the last merge changed, and train."""
         self.model[news.numbers] = news.values
-        self.merges = merges
         key = skip(turns.key, self.first * self.block)  # so that the pairs are those of the whole corpus
         totals = self.engine.train(turns._replace(key=key, blocks=turns.blocks - self.first, rates=turns.rates.copy()))
         uses = self._take_uses()
