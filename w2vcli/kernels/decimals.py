@@ -10,6 +10,8 @@ Bytes = NDArray[np.uint8]
 MAX_POWER = 80
 POWERS = np.array([float(f"1e{power}") for power in range(-MAX_POWER, MAX_POWER + 1)])
 POWERS_OF_TWO = 2.0 ** (np.arange(256) - 150)  # by a float32's exponent field: the worth of its last bit
+TRIPLES = (np.arange(1000)[:, None] // [100, 10, 1] % 10 + ord("0")).astype(np.uint8)  # "000" to "999"
+TRAILING_ZEROS = (np.arange(1000)[:, None] % [10, 100, 1000] == 0).sum(axis=1)
 NUMBER_BYTES = 16  # the most that a number and its separator take
 MAX_MANTISSA = 10**17  # later digits are ignored, which the test for near ties allows for
 
@@ -135,12 +137,11 @@ def _print_number(bits: int, text: Bytes, at: int) -> int:
         first = at + 2 - whole
     else:
         first = at + 1
-    rest, zeros, trailing = u(digits), 0, True
-    for place in range(8, -1, -1):
-        digit, rest = rest % u(10), rest // u(10)
-        text[u(first + place)] = digit + u(ZERO)
-        trailing &= digit == 0
-        zeros += trailing
+    zeros = 0
+    for place, triple in ((0, u(digits) // u(10**6)), (3, u(digits) // u(1000) % u(1000)), (6, u(digits) % u(1000))):
+        for digit in range(3):
+            text[u(first + place + digit)] = TRIPLES[triple, digit]
+        zeros = TRAILING_ZEROS[triple] + zeros * (triple == 0)
     end = first + 9 - zeros
     if whole <= 0:
         return end
