@@ -73,8 +73,8 @@ def _find_layout(source: Source, text: bytes, has_word_file: bool) -> Layout:
         return Layout(len(rows[0]), named=False)
     widths = Counter(len(list(takewhile(is_number, reversed(row[1:])))) for row in rows)
     if not (dim := max(widths, key=widths.__getitem__, default=0)):
-        seen = f", but {show(decode(lines[0]).strip())}" if lines else ""
-        problem = f"this is no vector file: it doesn't hold words and numbers between spaces{seen}"
+        seen = f", and this is {show(decode(lines[0]).strip())}" if lines else ""
+        problem = f"this is no vector file: a row is a word and numbers, with spaces between{seen}"
         raise source.error(problem, NO_VECTORS, line=text.count(b"\n", 0, start) + 1)
     if dim == 1 and all(row[-1].isdigit() for row in rows):
         raise source.error("this is a list of words and counts, and holds no vectors", "Make some with `w2v train`.")
