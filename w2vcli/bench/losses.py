@@ -1,0 +1,202 @@
+"""Full softmax, the Huffman tree and negative sampling: the same pairs, the production kernels, one thread."""
+
+import math
+import time
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import median
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.bench import PAIRS, inputs
+from w2vcli.corpus import LINE_END, Corpus
+from w2vcli.errors import W2VError
+from w2vcli.formats.vocabulary import Choice
+from w2vcli.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.settings import Settings
+from w2vcli.training.engines import Threads
+from w2vcli.training.plan import Plan
+from w2vcli.training.schedule import Schedule, Slice
+from w2vcli.training.start import randomise
+from w2vcli.vocabulary import Vocabulary
+
+SOFTMAX, TREE, NEGATIVES = "full softmax", "hierarchical softmax", "negative sampling"
+_CLASSIC = Settings(classic=True, sample=0, epochs=1)
+LOSSES = {SOFTMAX: replace(_CLASSIC, softmax=True), TREE: replace(_CLASSIC, hs=True), NEGATIVES: _CLASSIC}
+
+PARTS = 20  # the pairs are trained in this many blocks, and the losses are those of the last
+SECONDS = 25  # for the whole experiment, unless the number of pairs is given
+LEAST_SECONDS = 6  # for full softmax, however long reading and compiling took
+GROWTH_ROWS = 2e7  # for each point of its growth, full softmax gets the pairs that touch this many rows
+REPEATS, REPEAT_SECONDS = 7, 0.15  # a short time is the median of as many repeats as fit
+
+
+@dataclass(frozen=True)
+class Cost:
+    name: str
+    seconds: float
+    pairs_per_second: float
+    rows_per_pair: float
+    loss_start: float  # the untrained model's, on the last pairs
+    loss_end: float  # on those same pairs, when training reaches them
+    speedup: float  # over full softmax
+    projected_pass_seconds: float  # one epoch on one thread, without subsampling
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What a pair costs with only the most frequent `words`, by loss."""
+
+    words: int
+    seconds_per_pair: dict[str, float]
+    rows_per_pair: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    words: int
+    dim: int
+    pairs: int
+    projected_pass_pairs: int
+    losses: list[Cost]
+    growth: list[Growth]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Tokens, and the random key that fixes their windows. Every loss sees the same pairs in them."""
+
+    tokens: NDArray[np.int32]
+    key: int
+
+
+class Trial:
+    """A model and the production engine, for one sample."""
+
+    def __init__(self, plan: Plan, sample: Sample) -> None:
+        self.plan, self.key = plan, sample.key
+        schedule = Schedule(plan.settings, len(sample.tokens), -(-len(sample.tokens) // PARTS), 1)
+        self.engine = Threads(plan, sample.tokens, schedule, 1, 1)
+        self.blocks = np.arange(schedule.blocks)
+
+    def reset(self) -> None:
+        self.engine.matrix[:] = 0
+        randomise(self.engine.matrix, self.plan.shape, self.plan.settings.seed)
+
+    def train(self, blocks: NDArray[np.int64], learn: bool = True) -> tuple[float, float, int]:
+        """The seconds, summed loss and pairs. The rate stays at its start, as it does early in a long run."""
+        turns = Slice(0, self.key, blocks, np.full(len(blocks), self.plan.settings.lr if learn else 0.0), 0)
+        began = time.perf_counter()
+        loss, _, pairs = self.engine.train(turns).tolist()
+        return time.perf_counter() - began, loss, int(pairs)
+
+    def rows_per_pair(self) -> float:
+        """Untrained, each yes-or-no decision costs ln 2, so the loss counts the rows that the kernel touched."""
+        if self.plan.settings.softmax:
+            return self.plan.shape.words
+        self.reset()
+        _, loss, pairs = self.train(self.blocks, learn=False)
+        return loss / pairs / math.log(2)
+
+    def seconds_per_pair(self) -> float:
+        """From one call for all blocks, less the time of an empty call: Python's share."""
+        overhead = median(self.train(self.blocks[:0])[0] for _ in range(REPEATS))
+        times: list[float] = []
+        until = time.perf_counter() + REPEAT_SECONDS
+        while not times or (len(times) < REPEATS and time.perf_counter() < until):
+            self.reset()
+            seconds, _, pairs = self.train(self.blocks)
+            times.append(max(seconds - overhead, seconds / 10) / pairs)
+        return median(times)
+
+
+def _plan(vocabulary: Vocabulary, settings: Settings) -> Plan:
+    return Plan(vocabulary, settings.resolved(len(vocabulary)))
+
+
+def first_pairs(corpus: Corpus, wanted: int, words: int) -> tuple[Sample, int]:
+    """The start of the corpus, cut after `wanted` pairs of its most frequent `words`, and how many it really has."""
+    tokens = corpus.tokens[: 50 * wanted + 100_000]
+    tokens = tokens[tokens < words]
+    alone = (np.append(LINE_END, tokens[:-1]) == LINE_END) & (np.append(tokens[1:], LINE_END) == LINE_END)
+    tokens = tokens[~alone][: 2 * wanted + 2]
+    if not (tokens != LINE_END).any():
+        raise W2VError("No line at the start of the corpus has two words of the vocabulary. Use running text.")
+    counter = _plan(Vocabulary(["a", "b"], np.ones(2, np.int64)), replace(_CLASSIC, hs=True, dim=1))
+
+    def cut(key: int, length: int) -> Sample:
+        return Sample(np.append(tokens[:length], np.int32(LINE_END)), key)
+
+    def count(key: int, length: int) -> int:
+        trial = Trial(counter, Sample(np.minimum(cut(key, length).tokens, 0), key))
+        return trial.train(trial.blocks, learn=False)[2]
+
+    for key in range(50):  # a token adds several pairs, so only some keys give the very number
+        length = bisect_left(range(len(tokens)), wanted, key=partial(count, key))
+        if (pairs := count(key, length)) <= wanted:
+            break
+    return cut(key, length), pairs
+
+
+def _growth(corpus: Corpus, words: int) -> Growth:
+    vocabulary = Vocabulary(corpus.vocabulary.words[:words], corpus.vocabulary.counts[:words])
+    many, few = (first_pairs(corpus, pairs, words)[0] for pairs in (PAIRS, max(30, int(GROWTH_ROWS / (words + 1000)))))
+    seconds, rows = {}, {}
+    for name, settings in LOSSES.items():
+        trial = Trial(_plan(vocabulary, settings), few if settings.softmax else many)
+        seconds[name], rows[name] = trial.seconds_per_pair(), trial.rows_per_pair()
+    return Growth(words, seconds, rows)
+
+
+def _train(name: str, trial: Trial, pairs: int, on_progress: OnProgress) -> tuple[float, float, float, float]:
+    """The seconds, the rows a pair, and the loss at the start and the end."""
+    rows = trial.rows_per_pair()
+    trial.reset()
+    seconds, done, losses = 0.0, 0, {}
+    for block in trial.blocks:
+        took, loss, count = trial.train(trial.blocks[block : block + 1])
+        seconds, done = seconds + took, done + count
+        if count:
+            losses[int(block)] = loss / count
+        on_progress(Progress(name, done, pairs, "pairs"))
+    last = max(losses)
+    trial.reset()
+    _, loss, count = trial.train(trial.blocks[last : last + 1], learn=False)
+    if seconds < 2 * REPEAT_SECONDS:
+        seconds = trial.seconds_per_pair() * pairs
+    return seconds, rows, loss / count, losses[last]
+
+
+def compare_losses(choice: Choice, pairs: int | None = None, on_progress: OnProgress = ignore_progress) -> Comparison:
+    """With no number of `pairs`, all three losses get fewer than usual if full softmax would take too long."""
+    deadline = time.perf_counter() + SECONDS
+    corpus = inputs.read(choice, on_progress)
+    words = len(corpus.vocabulary)
+    if words < 2:
+        raise W2VError("The vocabulary has only one word, so there is nothing to predict. Lower --min-count.")
+    smaller = [size for power in range(2, 9) for size in (10**power, 3 * 10**power) if 1.5 * size < words]
+    sizes = [*smaller[:: 1 if len(smaller) < 8 else 2], words]
+    growth: list[Growth] = []
+    for size in sizes:
+        on_progress(Progress("growing the vocabulary", len(growth), len(sizes), "sizes"))
+        growth.append(_growth(corpus, size))
+
+    if pairs is None:
+        affordable = max(deadline - time.perf_counter(), LEAST_SECONDS) / growth[-1].seconds_per_pair[SOFTMAX]
+        pairs = min(PAIRS, max(100, int(float(f"{affordable:.1e}"))))
+        if pairs < PAIRS:
+            log.info(
+                f"Full softmax over {words:,} words has time for {pairs:,} pairs here, so all three losses get "
+                f"that many. To wait for more, add --pairs {PAIRS}."
+            )
+    sample, pairs = first_pairs(corpus, pairs, words)
+    pass_pairs = round(pairs * corpus.tokens_kept / np.count_nonzero(sample.tokens != LINE_END))
+    costs: list[Cost] = []
+    for name, settings in LOSSES.items():
+        seconds, *figures = _train(name, Trial(_plan(corpus.vocabulary, settings), sample), pairs, on_progress)
+        rows, start, end = figures
+        speedup = costs[0].seconds / seconds if costs else 1.0
+        costs.append(Cost(name, seconds, pairs / seconds, rows, start, end, speedup, seconds * pass_pairs / pairs))
+    return Comparison(words, _CLASSIC.dim, pairs, pass_pairs, costs, growth)

@@ -1,0 +1,113 @@
+"""The records of `w2v bench`, as tables."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from w2vcli.cli import output
+
+if TYPE_CHECKING:
+    from w2vcli.bench.losses import Comparison
+    from w2vcli.bench.peers import Race
+    from w2vcli.bench.quality import Score, Spread
+
+    Scored = Sequence[Mapping[str, Score]]
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A pipe gets the column names, and the title goes to standard error."""
+    if not sys.stdout.isatty():
+        sys.stdout.flush()
+        output.note(title)
+    output.show_table(columns, rows, title, header=True)
+    sys.stdout.flush()
+
+
+def _figure(value: float) -> str:
+    """Three digits or more, and no exponent."""
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3}f}"
+
+
+def _time(seconds: float) -> str:
+    units = [("days", 86400, 2), ("h", 3600, 2), ("min", 60, 10), ("s", 1, 0.1), ("ms", 1e-3, 1), ("µs", 1e-6, 1)]
+    unit, size = next(((unit, size) for unit, size, least in units if seconds >= size * least), ("ns", 1e-9))
+    return f"{_figure(seconds / size)} {unit}"
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f}"
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _spread(spread: Spread | None, percent: bool = False) -> str:
+    if spread is None:
+        return "-"
+    parts = [part for part in (spread.mean, spread.deviation) if part is not None]
+    return "±".join(f"{100 * part:.1f}" if percent else f"{part:.3f}" for part in parts)
+
+
+def _sets(scored: Scored) -> list[str]:
+    return list(dict.fromkeys(name for scores in scored for name in scores))
+
+
+def _scored_table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]], scored: Scored) -> None:
+    """Add a column for each evaluation set, and say how much of each the vocabulary covers."""
+    from w2vcli.bench.quality import ANALOGIES
+    from w2vcli.evaluation import downloaded_sets
+
+    names = _sets(scored)
+    cells = [[_spread(scores.get(name), name == ANALOGIES) for name in names] for scores in scored]
+    headings = [f">{name}" + " %" * (name == ANALOGIES) for name in names]
+    _table(title, [*columns, *headings], [[*row, *more] for row, more in zip(rows, cells, strict=True)])
+    covered = []
+    for name in names:
+        found = [scores[name] for scores in scored if name in scores]
+        asked = dict.fromkeys(f"{pick(score.asked for score in found):,}" for pick in (min, max))
+        covered.append(f"{name} {' to '.join(asked)} of {found[0].total:,}")
+    if covered:
+        output.note(f"Scores count only what the vocabulary covers: {'; '.join(covered)}.")
+    elif downloaded_sets():
+        output.note("There are no scores: the vocabulary has too few words of the (English) evaluation sets.")
+
+
+def show_losses(result: Comparison) -> None:
+    costs = result.losses
+    rows = [
+        ["time", *(_time(cost.seconds) for cost in costs)],
+        ["pairs a second", *(f"{cost.pairs_per_second:,.0f}" for cost in costs)],
+        ["output rows a pair", *(f"{cost.rows_per_pair:,.1f}".removesuffix(".0") for cost in costs)],
+        ["loss at the start", *(f"{cost.loss_start:.3f}" for cost in costs)],
+        ["loss at the end", *(f"{cost.loss_end:.3f}" for cost in costs)],
+        ["speed-up", *(f"{_figure(cost.speedup)}×" for cost in costs)],
+        ["full pass, projected", *(_time(cost.projected_pass_seconds) for cost in costs)],
+    ]
+    names = [f">{cost.name}" for cost in costs]
+    title = f"The same {result.pairs:,} pairs: {result.words:,} words, {result.dim} dimensions, one thread"
+    _table(title, ["", *names], rows)
+    rows = [[f"{point.words:,}", *map(_time, point.seconds_per_pair.values())] for point in result.growth]
+    _table("Time for one pair, as the vocabulary grows", [">words", *names], rows)
+    output.note(
+        f"A full pass is about {result.projected_pass_pairs:,} pairs, without subsampling.\n"
+        "Negative sampling's loss measures another task, so don't compare it with the other two."
+    )
+
+
+def show_race(result: Race) -> None:
+    settings = next(iter(result.settings.values()))
+    title = (
+        f"{result.tokens:,} tokens, {_count(settings.epochs, 'epoch')}, {settings.dim} dimensions, "
+        f"{_count(result.threads, 'thread')}: whole processes, median of {result.runs}"
+    )
+    rows = [
+        [row.mode, row.trainer, _figure(row.seconds), f"{_figure(row.ratio)}×", _megabytes(row.peak_bytes)]
+        for row in result.results
+    ]
+    columns = ["mode", "trainer", ">seconds", ">÷ w2v", ">peak MB"]
+    _scored_table(title, columns, rows, [row.scores for row in result.results])
+    for gap in result.absent:
+        output.note(f"{gap.trainer} {'failed in' if gap.failed else 'was not run in'} {gap.mode}: {gap.reason}")
