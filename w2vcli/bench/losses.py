@@ -3,6 +3,7 @@
 import math
 import time
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median
@@ -30,7 +31,12 @@ PARTS = 20  # the pairs are trained in this many blocks, and the losses are thos
 SECONDS = 25  # for the whole experiment, unless the number of pairs is given
 LEAST_SECONDS = 6  # for full softmax, however long reading and compiling took
 GROWTH_ROWS = 2e7  # for each point of its growth, full softmax gets the pairs that touch this many rows
+SEARCHED = 1_000_000  # tokens, for the first pairs
 REPEATS, REPEAT_SECONDS = 7, 0.15  # a short time is the median of as many repeats as fit
+
+
+class NoPairsError(W2VError):
+    """No two words share a line."""
 
 
 @dataclass(frozen=True)
@@ -118,12 +124,12 @@ def _plan(vocabulary: Vocabulary, settings: Settings) -> Plan:
 
 def first_pairs(corpus: Corpus, wanted: int, words: int) -> tuple[Sample, int]:
     """The start of the corpus, cut after `wanted` pairs of its most frequent `words`, and how many it really has."""
-    tokens = corpus.tokens[: 50 * wanted + 100_000]
+    tokens = corpus.tokens[: SEARCHED + 2 * wanted]
     tokens = tokens[tokens < words]
-    alone = (np.append(LINE_END, tokens[:-1]) == LINE_END) & (np.append(tokens[1:], LINE_END) == LINE_END)
-    tokens = tokens[~alone][: 2 * wanted + 2]
-    if not (tokens != LINE_END).any():
-        raise W2VError("No line at the start of the corpus has two words of the vocabulary. Use running text.")
+    places = np.flatnonzero((tokens[:-1] != LINE_END) & (tokens[1:] != LINE_END))[:wanted]  # each makes two pairs
+    if not len(places):
+        raise NoPairsError("No line at the start of the corpus has two words of the vocabulary. Use running text.")
+    tokens = tokens[: places[-1] + 2]
     counter = _plan(Vocabulary(["a", "b"], np.ones(2, np.int64)), replace(_CLASSIC, hs=True, dim=1))
 
     def cut(key: int, length: int) -> Sample:
@@ -134,7 +140,7 @@ def first_pairs(corpus: Corpus, wanted: int, words: int) -> tuple[Sample, int]:
         return trial.train(trial.blocks, learn=False)[2]
 
     for key in range(50):  # a token adds several pairs, so only some keys give the very number
-        length = bisect_left(range(len(tokens)), wanted, key=partial(count, key))
+        length = bisect_left(range(len(tokens)), wanted, lo=2, key=partial(count, key))
         if (pairs := count(key, length)) <= wanted:
             break
     return cut(key, length), pairs
@@ -177,11 +183,12 @@ def compare_losses(choice: Choice, pairs: int | None = None, on_progress: OnProg
     if words < 2:
         raise W2VError("The vocabulary has only one word, so there is nothing to predict. Lower --min-count.")
     smaller = [size for power in range(2, 9) for size in (10**power, 3 * 10**power) if 1.5 * size < words]
-    sizes = [*smaller[:: 1 if len(smaller) < 8 else 2], words]
-    growth: list[Growth] = []
-    for size in sizes:
-        on_progress(Progress("growing the vocabulary", len(growth), len(sizes), "sizes"))
-        growth.append(_growth(corpus, size))
+    growth = []
+    for size in smaller[:: 1 if len(smaller) < 8 else 2]:
+        on_progress(Progress("growing the vocabulary", size, words, "words"))
+        with suppress(NoPairsError):
+            growth.append(_growth(corpus, size))
+    growth.append(_growth(corpus, words))
 
     if pairs is None:
         affordable = max(deadline - time.perf_counter(), LEAST_SECONDS) / growth[-1].seconds_per_pair[SOFTMAX]

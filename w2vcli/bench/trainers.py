@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from w2vcli.bench.processes import OUT, W2V, RunError, python, usage_text
 from w2vcli.errors import SettingsError, W2VError
@@ -41,9 +42,9 @@ class Unsupported(W2VError):
 Command = Callable[[Task], list[str]]
 
 
-def classic(mode: str, negative: int | None = None, **sizes: int) -> Settings:
+def classic(mode: str, negative: int | None = None, **sizes: Any) -> Settings:
     """The C program's settings for a mode, all filled in. The tree is used alone, whatever `negative` is."""
-    settings = replace(MODES[mode], classic=True, negative=None if MODES[mode].hs else negative, **sizes)  # type: ignore[arg-type]
+    settings = replace(MODES[mode], classic=True, negative=None if MODES[mode].hs else negative, **sizes)
     return settings.resolved(words=1)
 
 
@@ -125,8 +126,8 @@ def word2vec_like(program: str, folder: Path, task: Task) -> list[str]:
 
 
 def locate(programs: Mapping[str, str]) -> dict[str, str]:
-    """The full path of each program, since they run in another folder."""
-    found = {}
+    """The full path of each program, since they run in another folder. fastText's is also looked for on PATH."""
+    found = {FASTTEXT: str(Path(place).absolute())} if (place := shutil.which(FASTTEXT)) else {}
     for name, path in programs.items():
         if name in (US, GENSIM):
             raise SettingsError(f"--peer can't be named {name}. Choose another name.")
@@ -136,16 +137,17 @@ def locate(programs: Mapping[str, str]) -> dict[str, str]:
     return found
 
 
+def has_gensim() -> bool:
+    if not (found := find_spec(GENSIM)):
+        log.info("gensim is not installed, so it is left out. To compare with it: pip install gensim")
+    return bool(found)
+
+
 def find_peers(programs: Mapping[str, str], without: Collection[str], folder: Path) -> dict[str, Command]:
     """gensim and fastText where they are installed, and the `programs`. One named fasttext takes fastText's flags."""
     programs = locate(programs)
-    peers: dict[str, Command] = {}
-    if find_spec(GENSIM):
-        peers[GENSIM] = gensim
-    elif GENSIM not in without:
-        log.info("gensim is not installed, so it is left out. To compare with it: pip install gensim")
-    program = programs.pop(FASTTEXT, None) or shutil.which(FASTTEXT)
-    if program or find_spec(FASTTEXT):
-        peers[FASTTEXT] = partial(fasttext, program and str(Path(program).absolute()))
+    peers: dict[str, Command] = {GENSIM: gensim} if GENSIM not in without and has_gensim() else {}
+    if (program := programs.pop(FASTTEXT, None)) or find_spec(FASTTEXT):
+        peers[FASTTEXT] = partial(fasttext, program)
     peers |= {name: partial(word2vec_like, path, folder) for name, path in programs.items()}
     return {name: command for name, command in peers.items() if name not in without}

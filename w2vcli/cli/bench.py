@@ -1,14 +1,15 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from w2vcli import bench, settings
-from w2vcli.bench import trainers
+from w2vcli.bench import cases, trainers
 from w2vcli.cli import bench_tables as tables
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import Command, given_reading, reading_options
@@ -146,3 +147,108 @@ def peers(
         return race(choice, chosen, programs=programs, without=without, runs=runs, threads=cores, on_progress=report)
 
     _conduct(options, measure, tables.show_race, draw_race)
+
+
+@command.command("init")
+@number("--seeds", bench.INIT_SEEDS, "Runs of each variant.")
+@number("--pairs", bench.INIT_PAIRS, "Pairs in a run, roughly, and at most ten epochs' worth.")
+@threads_option
+@shared
+def init(seeds: int, pairs: int, threads: int | None, **options: Any) -> None:
+    """Test three details that the papers leave out.
+
+    They are two matrices, output vectors that start at zero, and an input that is updated once, after all its
+    negatives. Each is changed alone, in skip-gram with negative sampling, on the same pairs from the same start.
+
+    \b
+    Example:
+      w2v bench init text8 --plot init.png
+    """
+    from w2vcli.bench.claims import Verdict, check_claims
+    from w2vcli.plots.experiments import draw_verdict
+
+    def measure(choice: Choice, report: OnProgress) -> Verdict:
+        return check_claims(choice, seeds, pairs, choose_threads(threads), report)
+
+    _conduct(options, measure, tables.show_verdict, draw_verdict)
+
+
+@command.command("scaling")
+@click.option("--vary", "axes", multiple=True, type=click.Choice(bench.AXES), default=bench.AXES,
+              help="What to vary. Repeatable.  [default: each in turn]")  # fmt: skip
+@click.option("--dim", "dims", multiple=True, type=click.IntRange(1, settings.MAX_DIM), default=bench.SCALING_DIMS,
+              show_default=True, metavar="N", help="Dimensions to try. Repeatable.")  # fmt: skip
+@click.option("--mode", type=click.Choice(list(trainers.MODES)), default="sg", show_default=True, metavar="NAME",
+              help=f"One of {', '.join(trainers.MODES)}.")  # fmt: skip
+@click.option("--classic", is_flag=True, help="Use the C program's settings, as `peers` does.")
+@number("--runs", 1, "Rounds, each with a new seed.")
+@number("--epochs", Settings.epochs, "Passes over the corpus.")
+@threads_option
+@shared
+def scaling(
+    axes: tuple[str, ...], dims: tuple[int, ...], mode: str, classic: bool, runs: int, epochs: int, threads: int | None,
+    **options: Any,
+) -> None:  # fmt: skip
+    """Vary threads, dimensions and corpus size.
+
+    Gives the time, peak memory and scores of `w2v train`, as a whole process. Threads double from 1, and the corpus
+    grows from a tenth.
+
+    \b
+    Example:
+      w2v bench scaling text8 --plot scaling.png
+      w2v bench scaling --vary threads --mode cbow-hs --runs 5
+    """
+    from w2vcli.bench.scaling import Scaling, measure_scaling
+    from w2vcli.plots.experiments import draw_scaling
+
+    def measure(choice: Choice, report: OnProgress) -> Scaling:
+        chosen = replace(trainers.MODES[mode], classic=classic, epochs=epochs)
+        task = trainers.Task(chosen, choice.reading.min_count, choose_threads(threads))
+        return measure_scaling(choice, task, axes=axes, dims=dims, runs=runs, on_progress=report)
+
+    _conduct(options, measure, tables.show_scaling, draw_scaling)
+
+
+def _shapes(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[tuple[int, int]]:
+    shapes = []
+    for value in values:
+        found = re.fullmatch(r"(\d{1,9})[x×](\d{1,5})", value.replace(",", "").replace("_", ""))
+        if not found or int(found[1]) < 10 or not 1 <= int(found[2]) <= settings.MAX_DIM:
+            raise click.BadParameter(f"give 10 words or more and the dimensions, as in 68000x100, not {value!r}.")
+        shapes.append((int(found[1]), int(found[2])))
+    return shapes
+
+
+@command.command("commands")
+@click.option("--case", "names", multiple=True, type=click.Choice(cases.NAMES), default=cases.NAMES, metavar="NAME",
+              help=f"One of {', '.join(cases.NAMES)}. Repeatable.  [default: all]")  # fmt: skip
+@click.option("--tokens", multiple=True, type=click.IntRange(1), default=bench.COMMAND_TOKENS, show_default=True,
+              metavar="N", help="Cases that read text get this much of the corpus. Repeatable.")  # fmt: skip
+@click.option("--shape", "shapes", multiple=True, default=bench.COMMAND_SHAPES, show_default=True, callback=_shapes,
+              metavar="WORDSxDIM", help="The others get random vectors of this shape. Repeatable.")  # fmt: skip
+@peer_options("Where the program word2vec, word2phrase or fasttext is. Repeatable.")
+@number("--runs", 1, "Rounds.")
+@threads_option
+@shared
+def commands(names: tuple[str, ...], threads: int | None, **options: Any) -> None:
+    """Time every command and Python call beside the peers'.
+
+    The ratio is the fastest peer's time ÷ ours, and the worst comes first. Training is one epoch of `--classic`. --help
+    is set against importing Click and rich.
+
+    \b
+    Example:
+      w2v bench commands --peer word2phrase=./word2phrase
+      w2v bench commands --case read-text --case write-text --shape 1000000x100
+    """
+    from w2vcli.bench.commands import Survey, survey
+    from w2vcli.plots.timings import draw_survey
+
+    chosen = {name: options[name] for name in ("tokens", "shapes", "programs", "without", "runs")}
+
+    def measure(choice: Choice, report: OnProgress) -> Survey:
+        cores = choose_threads(threads)
+        return survey(choice, list(dict.fromkeys(names)), threads=cores, on_progress=report, **chosen)
+
+    _conduct(options, measure, tables.show_survey, draw_survey)

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 from w2vcli.cli import output
 
 if TYPE_CHECKING:
+    from w2vcli.bench.claims import Verdict
+    from w2vcli.bench.commands import Survey
     from w2vcli.bench.losses import Comparison
     from w2vcli.bench.peers import Race
     from w2vcli.bench.quality import Score, Spread
+    from w2vcli.bench.scaling import Scaling
 
     Scored = Sequence[Mapping[str, Score]]
 
@@ -52,20 +55,24 @@ def _spread(spread: Spread | None, percent: bool = False) -> str:
 
 
 def _sets(scored: Scored) -> list[str]:
-    return list(dict.fromkeys(name for scores in scored for name in scores))
+    return list(dict.fromkeys(name for scores in sorted(scored, key=len, reverse=True) for name in scores))
 
 
 def _scored_table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]], scored: Scored) -> None:
-    """Add a column for each evaluation set, and say how much of each the vocabulary covers."""
+    """Add a column for each evaluation set."""
     from w2vcli.bench.quality import ANALOGIES
-    from w2vcli.evaluation import downloaded_sets
 
     names = _sets(scored)
     cells = [[_spread(scores.get(name), name == ANALOGIES) for name in names] for scores in scored]
     headings = [f">{name}" + " %" * (name == ANALOGIES) for name in names]
     _table(title, [*columns, *headings], [[*row, *more] for row, more in zip(rows, cells, strict=True)])
+
+
+def _note_coverage(scored: Scored) -> None:
+    from w2vcli.evaluation import downloaded_sets
+
     covered = []
-    for name in names:
+    for name in _sets(scored):
         found = [scores[name] for scores in scored if name in scores]
         asked = dict.fromkeys(f"{pick(score.asked for score in found):,}" for pick in (min, max))
         covered.append(f"{name} {' to '.join(asked)} of {found[0].total:,}")
@@ -109,5 +116,49 @@ def show_race(result: Race) -> None:
     ]
     columns = ["mode", "trainer", ">seconds", ">÷ w2v", ">peak MB"]
     _scored_table(title, columns, rows, [row.scores for row in result.results])
+    _note_coverage([row.scores for row in result.results])
     for gap in result.absent:
         output.note(f"{gap.trainer} {'failed in' if gap.failed else 'was not run in'} {gap.mode}: {gap.reason}")
+
+
+def show_verdict(result: Verdict) -> None:
+    title = (
+        f"{result.pairs:,} pairs ({result.epochs:.2g} × the corpus), {result.words:,} words: "
+        f"mean ± deviation of {_count(result.seeds, 'seed')}"
+    )
+    scored = [variant.scores for variant in result.variants]
+    rows = [[variant.name, _spread(variant.loss_end)] for variant in result.variants]
+    _scored_table(title, ["variant", ">loss"], rows, scored)
+    output.note(
+        "The baseline has two matrices, outputs that start at zero, and a deferred input update.\n"
+        f"Its loss starts at {result.variants[0].loss_start.mean:.3f}. Each other row changes one thing."
+    )
+    _note_coverage(scored)
+
+
+def show_scaling(result: Scaling) -> None:
+    held = {"threads": _count(result.threads, "thread"), "dim": f"{result.dim} dimensions"}
+    held["tokens"] = f"{result.tokens:,} tokens"
+    for axis, points in result.axes.items():
+        others = ", ".join(text for name, text in held.items() if name != axis)
+        rows = [
+            [f"{point.value:,}", *map(_figure, (point.seconds, point.training_seconds)), _megabytes(point.peak_bytes)]
+            for point in points
+        ]
+        title = f"{others}, {_count(result.epochs, 'epoch')}: median of {result.runs}"
+        _scored_table(title, [f">{axis}", ">seconds", ">training", ">peak MB"], rows, [p.scores for p in points])
+    output.note("Seconds are those of the whole process, and training is the part spent in the kernels.")
+    _note_coverage([point.scores for points in result.axes.values() for point in points])
+
+
+def show_survey(result: Survey) -> None:
+    rows = []
+    for row in result.rows:
+        name = row.case + "()" * (row.form != "command")
+        theirs = [[peer.name, _time(peer.seconds), f"{_figure(peer.ratio)}×"] for peer in row.peers] or [["-"] * 3]
+        rows.append([name, row.input, _time(row.seconds), _megabytes(row.peak_bytes), *theirs[0]])
+    title = f"Worst ratio first: {_count(result.threads, 'thread')}, median of {result.runs}"
+    _table(title, ["case", ">input", ">w2v", ">MB", "best peer", ">its time", ">ratio"], rows)
+    output.note("A case with () is the first Python call in a process, timed alone. The others are whole processes.")
+    for failure in result.failures:
+        output.note(failure)

@@ -26,13 +26,13 @@ def draw_losses(result: Comparison, path: Path) -> None:
         for number, cost in enumerate(result.losses):
             bar = bars.bar(number, 1000 * cost.seconds, 0.6, color=color(number))
             text = f"{cost.seconds:.3g} s" if cost.seconds >= 0.1 else f"{1000 * cost.seconds:.3g} ms"
-            bars.bar_label(bar, [text + f"\n{cost.speedup:,.0f}× as fast" * (number > 0)], padding=3)
+            bars.bar_label(bar, [text + f"\n{cost.speedup:,.0f}×" * (number > 0)], padding=3)
             times.plot(sizes, [1e6 * point.seconds_per_pair[cost.name] for point in result.growth], marker="o")
             rows.plot(sizes, [point.rows_per_pair[cost.name] for point in result.growth], marker="o")
         bars.set_xticks(range(len(names)), [name.replace(" ", "\n") for name in names])
         bars.set(title=f"{result.pairs:,} pairs, {result.words:,} words", ylabel="milliseconds, on one thread")
         times.set(title="Time for one pair", ylabel="microseconds")
-        rows.set(title="Output rows touched by one pair", ylabel="rows")
+        rows.set(title="Output rows for one pair", ylabel="rows")
         for axes in (bars, times, rows):
             axes.set_yscale("log")
             plain_numbers(axes.yaxis)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from w2vcli.bench.quality import ANALOGIES
 from w2vcli.bench.trainers import US
 from w2vcli.plots.figures import color, figure, label
+from w2vcli.plots.losses import plain_numbers
 
 if TYPE_CHECKING:
+    from w2vcli.bench.commands import Survey
     from w2vcli.bench.peers import Race
 
 GREY = "#a8a8a8"
@@ -45,3 +47,23 @@ def draw_race(race: Race, path: Path) -> None:
             f"seconds for the whole process: {epochs} × {race.tokens:,} tokens, "
             f"{race.threads} thread{'s' * (race.threads > 1)}, median of {race.runs}"
         )
+
+
+def draw_survey(survey: Survey, path: Path) -> None:
+    """Bars grow from 1: to the right where w2v is the faster."""
+    rows = [row for row in survey.rows if row.peers]
+    with figure(path, (9, 1.3 + 0.22 * max(len(rows), 3))) as drawing:
+        axes = drawing.subplots()
+        for place, row in enumerate(rows):
+            peer = row.peers[0]
+            axes.barh(place, peer.ratio - 1, 0.7, left=1, color=color(peer.ratio < 1))
+            text = f"{peer.ratio:,.{1 if peer.ratio > 2 else 2}f}× {peer.name}"
+            axes.annotate(text, (max(peer.ratio, 1), place), (4, 0), textcoords="offset points", va="center", size=8)
+        names = [f"{row.case} ({row.form})" + f", {row.input}" * (row.input != "-") for row in rows]
+        ratios = [1, *(row.peers[0].ratio for row in rows)]
+        axes.set_yticks(range(len(rows)), names, fontsize=8)
+        axes.set(title="The fastest peer's time ÷ w2v's", xscale="log", ylim=(len(rows) - 0.4, -0.7))
+        axes.set_xlim(min(ratios) / 1.5, max(5 * max(ratios), 10))
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.grid(axis="x")
+        plain_numbers(axes.xaxis)

@@ -1,0 +1,153 @@
+"""The table behind `w2v bench commands`: each command, its Python call, and what the peers offer for the same job.
+
+Cases name their inputs by the file names in `commands.MAKERS`. The vector files' words are w0, w1 and so on.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from w2vcli.bench import trainers
+from w2vcli.bench.trainers import Task
+
+
+@dataclass(frozen=True)
+class Case:
+    """In Python code, the last line is the call that is timed, and the lines before prepare it."""
+
+    command: str  # the arguments of w2v
+    call: str  # with w2vcli imported
+    gensim: str = ""  # with `gensim.models` imported
+    programs: dict[str, str] = field(default_factory=dict)  # the arguments of each, by the name given with --peer
+
+    @property
+    def reads_vectors(self) -> bool:
+        return " vectors." in self.command or "'vectors." in self.call
+
+    @property
+    def imports(self) -> str:
+        """w2vcli imports on first use. gensim's imports are not timed, so neither are ours."""
+        return "import w2vcli.api, w2vcli.formats.reader, w2vcli.formats.writer" + (
+            "" if self.reads_vectors else ", w2vcli.training.run"
+        )
+
+
+HELP, CLICK_AND_RICH = "help", "import click, rich.console, rich.table"
+GENSIM_IMPORTS = "from gensim.models import *"
+
+_LOAD = "v = w2vcli.load('vectors.bin')\n"
+_KEYED = "v = KeyedVectors.load_word2vec_format('vectors.bin', binary=True)\n"
+_LISTS = "lists = [line.split() for line in open('corpus.txt', encoding='utf-8')]\n"
+_SAVE = ".wv.save_word2vec_format('out/v.bin', binary=True)"
+
+
+def cases(threads: int) -> dict[str, Case]:
+    """Training is one epoch at the C program's settings."""
+
+    def task(mode: str) -> Task:
+        return Task(trainers.classic(mode, epochs=1), 5, threads)
+
+    def c_flags(mode: str) -> str:
+        return " ".join(f"-{name} {value}" for name, value in trainers.word2vec_flags(task(mode)).items())
+
+    def options(mode: str, **changes: object) -> str:
+        return f"**{trainers.gensim_options(task(mode)) | changes}"
+
+    def train(flags: str = "", keywords: str = "", corpus: str = "corpus.txt", **peers: Any) -> Case:
+        ours = Case(
+            f"train {corpus} -o out/v.bin --classic --epochs 1 --threads {threads} {flags}",
+            f"w2vcli.train('{corpus}', 'out/v.bin', classic=True, epochs=1, threads={threads}, {keywords})",
+        )
+        return replace(ours, **peers)
+
+    def word2vec(mode: str, corpus: str = "corpus.txt", **changes: object) -> str:
+        return f"Word2Vec(corpus_file='{corpus}', {options(mode, **changes)}){_SAVE}"
+
+    reading = f"w2vcli.settings.Reading(), threads={threads}"
+    return {
+        "vocab": Case(
+            f"vocab corpus.txt -o out/vocab.txt --threads {threads}",
+            f"w2vcli.corpus.count_corpus('corpus.txt', {reading})",
+            "Word2Vec().scan_vocab(corpus_file='corpus.txt')",
+            {"word2vec": "-train corpus.txt -save-vocab out/vocab.txt"},
+        ),
+        "train": train(gensim=word2vec("sg"), programs={"word2vec": c_flags("sg")}),
+        "train-lists": Case(
+            "",
+            f"{_LISTS}w2vcli.train(lists, classic=True, epochs=1, threads={threads})",
+            f"{_LISTS}Word2Vec(lists, {options('sg')})",
+        ),
+        "word2vec": Case(f"word2vec {c_flags('cbow')}", "", word2vec("cbow"), {"word2vec": c_flags("cbow")}),
+        "subwords": train(
+            "--subwords --sample 1e-4 --lr 0.05 --format fasttext",
+            "subwords=True, sample=1e-4, lr=0.05, format='fasttext'",
+            gensim=f"fasttext.save_facebook_model(FastText(corpus_file='corpus.txt', {options('subwords')}), 'out/v')",
+            programs={trainers.FASTTEXT: " ".join(trainers.fasttext("", task("subwords")))},
+        ),
+        "from": train(
+            "--from earlier.w2v",
+            "start_from='earlier.w2v'",
+            gensim="m = Word2Vec.load('earlier.gensim'); m.build_vocab(corpus_file='corpus.txt', update=True); "
+            f"m.train(corpus_file='corpus.txt', total_words=m.corpus_total_words, epochs=1); m{_SAVE}",
+        ),
+        "baskets": train(
+            "--whole-line",
+            "whole_line=True",
+            "baskets.txt",
+            gensim=word2vec("sg", "baskets.txt", window=100, shrink_windows=False),
+        ),
+        "reproducible": train("--reproducible", "reproducible=True", gensim=word2vec("sg", workers=1)),
+        "phrases": Case(
+            f"phrases corpus.txt -o out/text --threads {threads}",
+            f"import w2vcli.phrases\nw2vcli.phrases.join_phrases('corpus.txt', 'out/text', {reading})",
+            "lines = word2vec.LineSentence('corpus.txt'); joined = Phrases(lines, threshold=100).freeze()[lines]; "
+            "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in joined)",
+            {"word2phrase": "-train corpus.txt -output out/text"},
+        ),
+        "neighbors": Case(
+            "neighbors w1 --vectors vectors.bin", f"{_LOAD}v.neighbors('w1')", f"{_KEYED}v.most_similar('w1')"
+        ),
+        "neighbors-all": Case(
+            "neighbors --all --vectors vectors.bin",
+            f"{_LOAD}for found in v.all_neighbors(): pass",
+            f"{_KEYED}for word in v.index_to_key: v.most_similar(word)",
+        ),
+        "analogy": Case(
+            "analogy w1 w2 w3 --vectors vectors.bin",
+            f"{_LOAD}v.analogy('w1', 'w2', 'w3')",
+            f"{_KEYED}v.most_similar(['w2', 'w3'], ['w1'])",
+        ),
+        "similarity": Case(
+            "similarity w1 w2 --vectors vectors.bin",
+            f"{_LOAD}v.similarity('w1', 'w2')",
+            f"{_KEYED}v.similarity('w1', 'w2')",
+        ),
+        "eval": Case(
+            "eval vectors.bin --analogies questions.txt",
+            f"from w2vcli.evaluation import *\n{_LOAD}evaluate(v, read_sets(['questions.txt']))",
+            f"{_KEYED}v.evaluate_word_analogies('questions.txt', restrict_vocab=30000)",
+        ),
+        "read-binary": Case("", _LOAD.strip(), _KEYED.strip()),
+        "read-text": Case(
+            "info vectors.txt",
+            "w2vcli.load('vectors.txt')",
+            "KeyedVectors.load_word2vec_format('vectors.txt')",
+        ),
+        "write-text": Case(
+            "convert vectors.bin out/v.txt",
+            f"{_LOAD}v.save('out/v.txt')",
+            f"{_KEYED}v.save_word2vec_format('out/v.txt')",
+        ),
+        "convert": Case(
+            "convert vectors.bin out/v.npy",
+            f"{_LOAD}v.save('out/v.npy')",
+            f"import numpy\n{_KEYED}numpy.save('out/v', v.vectors); numpy.savetxt('out/w', v.index_to_key, '%s')",
+        ),
+        "info": Case(
+            "info vectors.bin", "from w2vcli.formats.describe import describe\ndescribe('vectors.bin')", _KEYED.strip()
+        ),
+        "plot": Case("plot map w1 w2 w3 --vectors vectors.bin --plot out/map.png", ""),
+        HELP: Case("--help", ""),
+    }
+
+
+NAMES = tuple(cases(1))
