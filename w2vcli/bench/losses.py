@@ -29,7 +29,7 @@ LOSSES = {SOFTMAX: replace(_CLASSIC, softmax=True), TREE: replace(_CLASSIC, hs=T
 
 PARTS = 20  # the pairs are trained in this many blocks, and the losses are those of the last
 SECONDS = 25  # for the whole experiment, unless the number of pairs is given
-LEAST_SECONDS = 6  # for full softmax, however long reading and compiling took
+LEAST_SECONDS = 3  # for full softmax, however long reading and compiling took
 GROWTH_ROWS = 2e7  # for each point of its growth, full softmax gets the pairs that touch this many rows
 SEARCHED = 1_000_000  # tokens, for the first pairs
 REPEATS, REPEAT_SECONDS = 7, 0.15  # a short time is the median of as many repeats as fit
@@ -108,11 +108,11 @@ class Trial:
 
     def seconds_per_pair(self) -> float:
         """From one call for all blocks, less the time of an empty call: Python's share."""
-        overhead = median(self.train(self.blocks[:0])[0] for _ in range(REPEATS))
         times: list[float] = []
         until = time.perf_counter() + REPEAT_SECONDS
         while not times or (len(times) < REPEATS and time.perf_counter() < until):
-            self.reset()
+            self.reset()  # this clears the caches, and the empty calls bring Python's code back
+            overhead = median(self.train(self.blocks[:0])[0] for _ in range(REPEATS))
             seconds, _, pairs = self.train(self.blocks)
             times.append(max(seconds - overhead, seconds / 10) / pairs)
         return median(times)
