@@ -34,7 +34,7 @@ def test_the_worst_ratio_comes_first(w2v, corpus, tmp_path):
     survey = json.loads(w2v("bench", "commands", corpus, *options.split(), "--peer", "word2phrase=false").stdout)
     rows = survey["rows"]
     assert {(row["case"], row["form"], row["input"], row["peers"][0]["name"]) for row in rows} == {
-        ("help", "command", "-", "Click and rich"),
+        ("help", "command", "-", "Click+rich"),
         *(("similarity", form, "50 × 8", "gensim") for form in ("command", "Python")),
         *(("phrases", form, "12,000 tokens", "gensim") for form in ("command", "Python")),
     }
@@ -46,6 +46,7 @@ def test_the_worst_ratio_comes_first(w2v, corpus, tmp_path):
 
 def test_bad_options_are_refused(w2v, corpus):
     assert "68000x100" in w2v("bench", "commands", "--shape", "big", status=2).stderr
+    assert "No such option" in w2v("bench", "commands", "--max-vocab", 9, status=2).stderr
     assert "word2phrase" in w2v("bench", "commands", corpus, "--peer", "other=true", status=2).stderr
 
 

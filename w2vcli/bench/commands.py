@@ -122,7 +122,7 @@ def _contenders(name: str, case: Case, programs: Mapping[str, str], gensim: bool
     if case.gensim and gensim:
         found[CALL, GENSIM] = _script(GENSIM_IMPORTS, case.gensim)
     if name == HELP:
-        found[COMMAND, "Click and rich"] = python(CLICK_AND_RICH)
+        found[COMMAND, "Click+rich"] = python(CLICK_AND_RICH)
     for peer in case.programs.keys() & programs.keys():
         found[COMMAND, peer] = [programs[peer], *case.programs[peer].split()]
     return found

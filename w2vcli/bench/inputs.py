@@ -24,7 +24,7 @@ def choose(source: Source | None, given: Mapping[str, Any]) -> Choice:
     try:
         choice = choose_corpus(source, None, {name: value for name, value in given.items() if name != "max_tokens"})
     except NoCorpusError:
-        log.info("No corpus is named or found here, so this uses the demo's: the source of Python's standard library.")
+        log.info("No corpus is named or found here. Using the demo's: Python's standard library.")
         return Choice(demo_corpus(), Reading(**given))
     if "max_tokens" in given:  # a part of a recorded corpus is counted afresh
         return Choice(choice.source, replace(choice.reading, max_tokens=given["max_tokens"]))

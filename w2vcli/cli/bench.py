@@ -54,6 +54,16 @@ def shared(command: Command) -> Command:
     return click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))(command)
 
 
+def lacking(*names: str) -> Callable[[click.Command], click.Command]:
+    """Take away reading options that an experiment does not pass on to the programs that it times."""
+
+    def remove(experiment: click.Command) -> click.Command:
+        experiment.params = [option for option in experiment.params if option.name not in names]
+        return experiment
+
+    return remove
+
+
 def _conduct(
     options: dict[str, Any],
     measure: Callable[[Choice, OnProgress], Record],
@@ -109,6 +119,7 @@ def softmax_vs_hs(pairs: int | None, **options: Any) -> None:
     _conduct(options, lambda choice, report: compare_losses(choice, pairs, report), tables.show_losses, draw_losses)
 
 
+@lacking("max_vocab")
 @command.command("peers")
 @click.option("--mode", "modes", multiple=True, type=click.Choice(list(trainers.MODES)), metavar="NAME",
               default=trainers.DEFAULT_MODES, show_default=True,
@@ -173,6 +184,7 @@ def init(seeds: int, pairs: int, threads: int | None, **options: Any) -> None:
     _conduct(options, measure, tables.show_verdict, draw_verdict)
 
 
+@lacking("max_vocab")
 @command.command("scaling")
 @click.option("--vary", "axes", multiple=True, type=click.Choice(bench.AXES), default=bench.AXES,
               help="What to vary. Repeatable.  [default: each in turn]")  # fmt: skip
@@ -220,6 +232,7 @@ def _shapes(_context: click.Context, _option: click.Parameter, values: tuple[str
     return shapes
 
 
+@lacking("max_vocab", "min_count")
 @command.command("commands")
 @click.option("--case", "names", multiple=True, type=click.Choice(cases.NAMES), default=cases.NAMES, metavar="NAME",
               help=f"One of {', '.join(cases.NAMES)}. Repeatable.  [default: all]")  # fmt: skip

@@ -78,6 +78,8 @@ def _note_coverage(scored: Scored) -> None:
         covered.append(f"{name} {' to '.join(asked)} of {found[0].total:,}")
     if covered:
         output.note(f"Scores count only what the vocabulary covers: {'; '.join(covered)}.")
+        if all(score.asked < score.total / 3 for scores in scored for score in scores.values()):
+            output.note("That is too little to rely on. For scores, use English prose such as text8.")
     elif downloaded_sets():
         output.note("There are no scores: the vocabulary has too few words of the (English) evaluation sets.")
 
@@ -100,7 +102,7 @@ def show_losses(result: Comparison) -> None:
     _table("Time for one pair, as the vocabulary grows", [">words", *names], rows)
     output.note(
         f"A full pass is about {result.projected_pass_pairs:,} pairs, without subsampling.\n"
-        "Negative sampling's loss measures another task, so don't compare it with the other two."
+        "Negative sampling's loss measures another task: don't compare it with the rest."
     )
 
 
@@ -147,7 +149,7 @@ def show_scaling(result: Scaling) -> None:
         ]
         title = f"{others}, {_count(result.epochs, 'epoch')}: median of {result.runs}"
         _scored_table(title, [f">{axis}", ">seconds", ">training", ">peak MB"], rows, [p.scores for p in points])
-    output.note("Seconds are those of the whole process, and training is the part spent in the kernels.")
+    output.note("Seconds are the whole process's, and training is the part spent in the kernels.")
     _note_coverage([point.scores for points in result.axes.values() for point in points])
 
 
@@ -156,9 +158,14 @@ def show_survey(result: Survey) -> None:
     for row in result.rows:
         name = row.case + "()" * (row.form != "command")
         theirs = [[peer.name, _time(peer.seconds), f"{_figure(peer.ratio)}×"] for peer in row.peers] or [["-"] * 3]
-        rows.append([name, row.input, _time(row.seconds), _megabytes(row.peak_bytes), *theirs[0]])
+        rows.append(
+            [name, row.input.removesuffix(" tokens"), _time(row.seconds), _megabytes(row.peak_bytes), *theirs[0]]
+        )
     title = f"Worst ratio first: {_count(result.threads, 'thread')}, median of {result.runs}"
-    _table(title, ["case", ">input", ">w2v", ">MB", "best peer", ">its time", ">ratio"], rows)
-    output.note("A case with () is the first Python call in a process, timed alone. The others are whole processes.")
+    _table(title, ["case", ">input", ">w2v", ">MB", "best peer", ">theirs", ">ratio"], rows)
+    output.note(
+        "An input is a number of tokens, or words × dimensions. MB is w2v's peak.\n"
+        "With (), a first Python call is timed, without imports; else, a whole process."
+    )
     for failure in result.failures:
         output.note(failure)
