@@ -92,7 +92,7 @@ def test_random_pairs_do_not_depend_on_blocks_or_workers(monkeypatch, mode):
 def test_the_schedule_visits_each_block_once_and_resumes_anywhere(blocks, streams, size, shuffle):
     settings = replace(plan.Settings(epochs=2, shuffle=shuffle).resolved(100), lr=1.0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(schedule, "CHUNK", 100)
+        patch.setattr(schedule, "CHUNK", 1600)
         timetable = schedule.Schedule(settings, blocks * 10 - 3, 10, streams)
         slices, resumed = list(timetable.slices(0, size)), list(timetable.slices(blocks // 2, 17))
     order = np.concatenate([part.blocks for part in slices])

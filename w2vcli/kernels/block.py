@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.kernels.busy import Busy, merge_due, use_copies
-from w2vcli.kernels.copies import Copies, Parts, fill, forget, redirect, write_parts
+from w2vcli.kernels.busy import Busy, merge_busy, shift_run
+from w2vcli.kernels.copies import Copies, Parts, close, fill, redirect, write_parts
 from w2vcli.kernels.decisions import Decisions, Losses, list_decisions
 from w2vcli.kernels.jit import inner, signed
 from w2vcli.kernels.pairs import Steps, Text, slide_windows, subsample, whole_lines
@@ -15,7 +15,7 @@ from w2vcli.kernels.simd import LANES, prefetch
 from w2vcli.kernels.softmax import judge_softmax
 from w2vcli.kernels.step import average, judge, update_all, update_each
 
-LOSS, PREDICTIONS, PAIRS = range(3)  # the columns of `Desks.totals`
+LOSS, PREDICTIONS, PAIRS, RATE = range(4)  # the columns of `Desks.totals`. The last is the rate of the latest steps
 
 
 class Work(NamedTuple):
@@ -45,6 +45,7 @@ class Desks(NamedTuple):
     uses: np.ndarray
     own: np.ndarray  # int32: the worker's row for CBOW's mean. Its copies of busy rows follow that row
     busy_uses: np.ndarray
+    due: np.ndarray
     g: np.ndarray
     odds: np.ndarray
     totals: np.ndarray  # float64
@@ -67,8 +68,7 @@ def take_steps(
         odds[lane], exponents[LANES + lane] = 1, 0
     loss = 0.0
     for step in range(count):
-        if not work.isolated:
-            prefetch(matrix, max(steps.coming[step], 0) * width, width)
+        prefetch(matrix, steps.coming[step] * width, width)
         inputs, m = steps.inputs[np.uint64(steps.starts[step]) :], steps.starts[step + 1] - steps.starts[step]
         entries = decisions.entries[np.uint64(decisions.starts[step]) :]
         n = decisions.starts[step + 1] - decisions.starts[step]
@@ -90,14 +90,17 @@ def take_steps(
     desks.totals[worker, LOSS] += loss
     desks.totals[worker, PREDICTIONS] += count if work.cbow else steps.starts[count]
     desks.totals[worker, PAIRS] += steps.starts[count]
+    desks.totals[worker, RATE] = rate
 
 
 @inner
-def write_back(copies: Copies, parts: Parts, matrix: np.ndarray) -> None:
+def write_back(copies: Copies, parts: Parts, matrix: np.ndarray, rate: float) -> None:
     """Add the changes of a worker's copies of words to their parts, without a lock."""
+    close(copies)
     for copy in range(copies.home[2]):
-        write_parts(parts, matrix, copies.sources[copy], copies.home[0] + copy, copies.home[1] + copy, 1.0, 0, 1)
-    forget(copies)
+        word, own, base = copies.sources[copy], copies.home[0] + copy, copies.home[1] + copy
+        write_parts(parts, matrix, word, own, base, 1.0, np.float64(copies.uses[copy]), rate, signed(0), signed(1))
+    copies.home[2] = 0
 
 
 @inner
@@ -110,7 +113,7 @@ def train_block(
     steps = Steps(d.kept[w], d.radii[w], d.input_starts[w], d.inputs[w], d.targets[w], d.coming[w])
     decisions, copies = Decisions(d.drawn[w], d.decision_starts[w], d.decisions[w]), copies_of(desks, worker)
     centre, stop = block * text.block, min((block + 1) * text.block, len(text.tokens))
-    draws = bits(~key, block)
+    draws, home = bits(~key, block), d.own[w, 0] + 1
     if not len(text.spans):
         centre, stop = subsample(text, key, centre, stop, steps)
     while centre < stop:
@@ -118,15 +121,23 @@ def train_block(
             centre, count = whole_lines(text, key, centre, stop, steps, work.room)
         else:
             centre, count = slide_windows(text, centre, stop, steps, work.room)
+        if not count:
+            continue
         list_decisions(losses, bits(draws, centre), steps.targets, count, decisions)
         if work.isolated or len(parts.starts):
             if not work.isolated:
-                write_back(copies, parts, work.matrix)
+                write_back(copies, parts, work.matrix, desks.totals[worker, RATE])
             made = copies.home[2]
             redirect(copies, steps.inputs, steps.starts[count], signed(0))
             if work.isolated:
                 redirect(copies, decisions.entries, decisions.starts[count], signed(1))
             fill(copies, parts, work.matrix, made)
-        use_copies(busy, d.own[w, 0] + 1, decisions.entries, decisions.starts[count] if len(busy.uses) else 0)
+            for step in range(count):
+                steps.coming[step] += copies.table[np.uint64(2 * steps.coming[step] + 1)]
+        if len(busy.rows):
+            first, outputs = 2 * busy.rows[busy.inputs], len(busy.rows) - busy.inputs
+            shift_run(steps.inputs, steps.starts[count], signed(0), busy.inputs, home)
+            shift_run(steps.coming, count, signed(0), busy.inputs, home)
+            shift_run(decisions.entries, decisions.starts[count], first, 2 * outputs, 2 * (home + busy.inputs))
         take_steps(work, losses, steps, decisions, count, rate, desks, worker)
-        merge_due(busy, work.matrix, d.own[w, 0] + 1, d.busy_uses[w], np.float64(count))
+        merge_busy(busy, work.matrix, home, d.busy_uses[w], d.due[w], count, rate)

@@ -24,7 +24,7 @@ class Ledger(NamedTuple):
     uses: np.ndarray
     rows: np.ndarray  # (rows, 4) int32, zero between rounds: the first copy, then as floats all uses and shares closed
     lists: np.ndarray  # (shares, 2, copies, 2) int32: a (row, copy) for each first copy, and for each later one
-    scales: np.ndarray  # (shares, copies) float32, by first copy
+    scales: np.ndarray  # (shares, copies, 2) float32: for each first copy, its scale and the uses of its row
     counts: np.ndarray  # (shares, 32): how many first copies
     changed: np.ndarray  # float32 by row, or empty: every use is added here
     first_fork: int  # the rows before it are inputs
@@ -73,13 +73,14 @@ def combine_share(ledger: Ledger, parts: Parts, matrix: np.ndarray, rate: float,
         prefetch(matrix, ledger.rows[laters[coming, 0], FIRST] * width, width)
         add_change(matrix, width, ledger.rows[row, FIRST], copy, copy + to_base if row < words else row, 1.0)
     for at in range(count):
-        row, copy, coming = firsts[at, 0], firsts[at, 1], min(at + 2 * LEAD, count - 1)
+        row, copy, coming = firsts[at, 0], firsts[at, 1], min(at + LEAD, count - 1)
         prefetch(matrix, firsts[coming, 1] * width, width)
         prefetch(matrix, firsts[coming, 0] * width, width)
         uses = sums[row, USES]
-        scales[at] = _closed(uses, input_half if row < ledger.first_fork else output_half) / sums[row, CLOSED]
+        scales[at, 1] = uses
+        scales[at, 0] = _closed(uses, input_half if row < ledger.first_fork else output_half) / sums[row, CLOSED]
         if row >= words:
-            add_change(matrix, width, row, copy, row, scales[at])
+            add_change(matrix, width, row, copy, row, scales[at, 0])
         if len(ledger.changed):
             ledger.changed[row] += uses
         ledger.rows[row, FIRST] = ledger.rows[row, USES] = ledger.rows[row, CLOSED] = 0
@@ -87,11 +88,12 @@ def combine_share(ledger: Ledger, parts: Parts, matrix: np.ndarray, rate: float,
 
 
 @inner
-def write_words(ledger: Ledger, parts: Parts, matrix: np.ndarray, share: int, shares: int) -> None:
+def write_words(ledger: Ledger, parts: Parts, matrix: np.ndarray, rate: float, share: int, shares: int) -> None:
     """Pass the combined changes of words on to this share of their parts. Words share n-grams, so order matters."""
     to_base = ledger.home[0, 1] - ledger.home[0, 0]
     for held in range(len(ledger.lists)):
         for at in range(ledger.counts[held, 0]):
             word, copy = ledger.lists[held, 0, at, 0], ledger.lists[held, 0, at, 1]
             if word < len(parts.starts) - 1:
-                write_parts(parts, matrix, word, copy, copy + to_base, ledger.scales[held, at], share, shares)
+                scale, uses = np.float64(ledger.scales[held, at, 0]), np.float64(ledger.scales[held, at, 1])
+                write_parts(parts, matrix, word, copy, copy + to_base, scale, uses, rate, share, shares)

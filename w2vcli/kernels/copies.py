@@ -4,6 +4,7 @@ With subwords, a word's copy is the mean of its rows, so the step never sees the
 back. And a lane of a reproducible run copies every row it uses, so that nothing shared changes under it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,24 +13,25 @@ from w2vcli.kernels.jit import inner
 from w2vcli.kernels.simd import LANES, Code, Pointer, Value, emitted, prefetch
 from w2vcli.kernels.step import average, rows_of
 
-LEAD = 4  # rows are prefetched this many turns before their use
+LEAD = 12  # rows are prefetched this many turns before their use
 
 
 class Parts(NamedTuple):
-    """What a word's input vector is made of. With neither subwords nor frozen rows, all three are empty."""
+    """What a word's input vector is made of. With neither subwords nor frozen rows, the arrays are empty."""
 
     starts: np.ndarray  # word w is the mean of rows[starts[w]:starts[w + 1]]
     rows: np.ndarray
-    frozen: np.ndarray  # bool by input row
+    loads: np.ndarray  # like `rows`: the uses that the row is expected to have in all copies at once. Infinite if frozen
+    half: float  # see `damping`
 
 
 class Copies(NamedTuple):
     """Copy c, of row sources[c], is row home[0] + c. A word with parts has its base at home[1] + c."""
 
     home: np.ndarray  # the two first rows, and then the number of copies
-    table: np.ndarray  # a hash table of copy numbers plus one, whose size is a power of two
+    table: np.ndarray  # two numbers for each row: its uses so far, and how many rows further on its copy is
     sources: np.ndarray
-    uses: np.ndarray  # by copy
+    uses: np.ndarray  # by copy, after `close`
 
 
 @emitted
@@ -50,21 +52,31 @@ def add_change(
 
 
 @inner
+def damping(uses: float, all_uses: float, half: float) -> float:
+    """How much of a copy's change to keep, when it had `uses` of the `all_uses` that like copies of its row had.
+
+    Copies of a much-used row all correct the same errors, so the sum of their changes overshoots and diverges, while
+    their mean wastes training. Say that n uses close the share n ÷ (n + half) of a row's error. This scales the sum to
+    close the share that all the uses together would have. `half` is a constant of the model, divided by the rate.
+    """
+    return (uses + half) / (max(uses, all_uses) + half)
+
+
+@inner
 def redirect(copies: Copies, entries: np.ndarray, count: int, shift: int) -> None:
     """Point entries[:count], which hold a row `shift` bits up, at copies. `fill` must then make the new ones."""
-    table, sources, mask = copies.table, copies.sources, len(copies.table) - 1
-    home, made = copies.home[0], copies.home[2]
-    for at in range(count):
+    table, sources = copies.table, copies.sources
+    first = made = copies.home[2]
+    for at in range(count):  # no `if`, which would be a branch on a coin toss
         row = entries[at] >> shift
-        place = np.uint64(row * 0x9E3779B1 >> 16 & mask)
-        while table[place] and sources[np.uint64(table[place] - 1)] != row:
-            place = np.uint64(np.int64(place) + 1 & mask)
-        if not table[place]:
-            sources[np.uint64(made)], copies.uses[np.uint64(made)] = row, 0
-            made += 1
-            table[place] = made
-        copies.uses[np.uint64(table[place] - 1)] += 1
-        entries[at] += home + table[place] - 1 - row << shift
+        prefetch(table, 2 * (entries[min(at + 8 * LEAD, count - 1)] >> shift), 1)
+        sources[np.uint64(made)] = row
+        made += table[np.uint64(2 * row)] == 0
+        table[np.uint64(2 * row)] += 1
+    for copy in range(first, made):
+        table[np.uint64(2 * sources[copy] + 1)] = copies.home[0] + copy - sources[copy]
+    for at in range(count):
+        entries[at] += table[np.uint64(2 * (entries[at] >> shift) + 1)] << shift
     copies.home[2] = made
 
 
@@ -80,6 +92,7 @@ def fill(copies: Copies, parts: Parts, matrix: np.ndarray, first: int) -> None:
                 prefetch(matrix, parts.rows[part] * width, width)
         else:
             prefetch(matrix, coming * width, width)
+            prefetch(matrix, (home + copy + LEAD) * width, width)
         if row < words:
             size = parts.starts[row + 1] - parts.starts[row]
             average(matrix, width, parts.rows[parts.starts[row] :], size, home + copy, 1 / size)
@@ -90,18 +103,21 @@ def fill(copies: Copies, parts: Parts, matrix: np.ndarray, first: int) -> None:
 
 @inner
 def write_parts(
-    parts: Parts, matrix: np.ndarray, word: int, after: int, before: int, scale: float, share: int, shares: int
-) -> None:
+    parts: Parts, matrix: np.ndarray, word: int, copy: int, base: int, scale: float, uses: float, rate: float,
+    share: int, shares: int,
+) -> None:  # fmt: skip
     """Add a word's change, undivided as in fastText, to each of its parts that is in this share of the rows."""
+    half = parts.half / rate
     for part in range(parts.starts[word], parts.starts[word + 1]):
-        row = parts.rows[part]
-        if not parts.frozen[row] and (shares == 1 or row % shares == share):
-            add_change(matrix, matrix.shape[1], row, after, before, scale)
+        row, load = parts.rows[part], parts.loads[part]
+        if load < math.inf and (row * 157 & 255) * shares >> 8 == share:
+            add_change(matrix, matrix.shape[1], row, copy, base, scale * damping(uses, np.float64(load), half))
 
 
 @inner
-def forget(copies: Copies) -> None:
-    if copies.home[2]:
-        copies.home[2] = 0
-        for place in range(len(copies.table)):
-            copies.table[place] = 0
+def close(copies: Copies) -> None:
+    """Move the counts of uses from the table, which is left empty, to `uses`."""
+    for copy in range(copies.home[2]):
+        place = np.uint64(2 * copies.sources[copy])
+        copies.uses[copy] = copies.table[place]
+        copies.table[place] = copies.table[place + np.uint64(1)] = 0

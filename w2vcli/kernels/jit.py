@@ -80,7 +80,10 @@ def _cached(dispatcher: Any) -> Any:
 
 
 def inner(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function that only other kernels call. It can't allocate, so it keeps no reference counts."""
+    """Compile a function that only other kernels call.
+
+    It keeps no reference counts, so it can't allocate, and may return an array only to another `inner` function.
+    """
     return numba.njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
 
 

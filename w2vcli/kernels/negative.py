@@ -34,9 +34,10 @@ def fill_alias_table(shares: np.ndarray, table: np.ndarray, stacks: np.ndarray) 
 
 @inner
 def draw_negatives(table: np.ndarray, key: int, drawn: np.ndarray, count: int) -> None:
-    """Fill drawn[:count]. Drawing many at once lets the table's cache misses overlap."""
+    """Fill drawn[:count], and spoil the next. Drawing many at once lets the table's cache misses overlap."""
     for at in range(count):
         random = bits(key, at)
-        word = np.uint64(below(random, len(table)))
-        other = table[word, 1]
-        drawn[at] = word if within(random, table[word, 0]) else other
+        word = below(random, len(table))
+        stays = within(random, table[np.uint64(word), 0])
+        drawn[at] = word
+        drawn[np.uint64(at + stays)] = table[np.uint64(word), 1]  # any `if` here would be a branch on a coin toss

@@ -69,7 +69,7 @@ def add_window(steps: Steps, count: int, end: int, batch: int, target: int, comi
     start = steps.starts[count]
     while start < end:
         start = min(start + batch, end)
-        steps.targets[np.uint64(count)], steps.coming[np.uint64(count)] = target, coming
+        steps.targets[np.uint64(count)], steps.coming[np.uint64(count)] = target, max(coming, 0)
         count += 1
         steps.starts[np.uint64(count)] = start
     return count

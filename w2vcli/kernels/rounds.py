@@ -5,10 +5,15 @@ import numpy as np
 from w2vcli.kernels.block import Desks, Work, copies_of, train_block
 from w2vcli.kernels.busy import Busy
 from w2vcli.kernels.combine import Ledger, combine_share, write_words
-from w2vcli.kernels.copies import Parts, forget
+from w2vcli.kernels.copies import Parts, close
 from w2vcli.kernels.decisions import Losses
-from w2vcli.kernels.jit import parallel_kernel, prange, signed
+from w2vcli.kernels.jit import inner, parallel_kernel, prange, signed
 from w2vcli.kernels.pairs import Text
+
+
+@inner
+def close_lane(desks: Desks, lane: int) -> None:
+    close(copies_of(desks, lane))
 
 
 @parallel_kernel
@@ -21,11 +26,12 @@ def train_rounds(
     for first in range(0, len(blocks), lanes):
         for lane in prange(lanes):
             turn = first + signed(lane)
-            forget(copies_of(desks, signed(lane)))
+            desks.home[lane, 2] = 0
             if turn < len(blocks):
                 train_block(work, text, losses, parts, busy, desks, signed(lane), blocks[turn], key, rates[turn])
+                close_lane(desks, signed(lane))
         for share in prange(shares):
             combine_share(ledger, parts, work.matrix, rates[first], signed(share), shares)
         if len(parts.starts):
             for share in prange(threads):
-                write_words(ledger, parts, work.matrix, signed(share), threads)
+                write_words(ledger, parts, work.matrix, rates[first], signed(share), threads)

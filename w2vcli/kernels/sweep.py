@@ -1,11 +1,9 @@
 """The default way to use many threads: all train the same rows at once, without locks, as the C program does."""
 
-import math
-
 import numpy as np
 
-from w2vcli.kernels.block import Desks, Work, copies_of, train_block, write_back
-from w2vcli.kernels.busy import Busy, merge_due
+from w2vcli.kernels.block import RATE, Desks, Work, copies_of, train_block, write_back
+from w2vcli.kernels.busy import Busy, merge_busy
 from w2vcli.kernels.copies import Parts
 from w2vcli.kernels.decisions import Losses
 from w2vcli.kernels.jit import inner, parallel_kernel, prange, signed
@@ -16,8 +14,8 @@ from w2vcli.kernels.simd import take_ticket
 @inner
 def settle(work: Work, parts: Parts, busy: Busy, desks: Desks, worker: int) -> None:
     """Bring a worker's copies and the shared rows together."""
-    write_back(copies_of(desks, worker), parts, work.matrix)
-    merge_due(busy, work.matrix, desks.own[worker, 0] + 1, desks.busy_uses[worker], math.inf)
+    write_back(copies_of(desks, worker), parts, work.matrix, desks.totals[worker, RATE])
+    merge_busy(busy, work.matrix, desks.own[worker, 0] + 1, desks.busy_uses[worker], desks.due[worker], signed(0), desks.totals[worker, RATE])
 
 
 @parallel_kernel

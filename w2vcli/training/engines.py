@@ -16,9 +16,6 @@ LANES = 8
 SLICE_COST = 2e10  # multiply-adds for each thread between two visits to Python: about a fifth of a second
 SLICES = 100  # at least, where the run is long enough, so that the loss curve has some detail
 
-# Two copies of a row have half of their change in common after this many uses × the rate. Found by experiment.
-INPUT_HALF, OUTPUT_HALF = 2.0, 2.0
-
 NOTHING = Slice(0, 0, np.zeros(0, np.int64), np.zeros(0), 0)
 
 
@@ -43,7 +40,7 @@ class Threads:
         self.matrix = space.work.matrix
         self.slice_turns = _slice_turns(plan, schedule, workers, workers)
         text = plan.text(tokens, schedule.block)
-        self.fixed = (threads, space.work, text, plan.losses, plan.parts, space.busy, space.desks)
+        self.fixed = (threads, space.work, text, plan.losses, space.parts, space.busy, space.desks)
 
     def train(self, turns: Slice) -> NDArray[np.float64]:
         sweep(*self.fixed, turns.key, turns.blocks, turns.rates, aligned_zeros(1, 16, np.int64))
@@ -58,12 +55,12 @@ def new_ledger(plan: Plan, home: NDArray, sources: NDArray, uses: NDArray, share
         uses=uses,
         rows=aligned_zeros(plan.shape.rows, 4, np.int32),
         lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
-        scales=np.zeros((shares, copies), np.float32),
+        scales=np.zeros((shares, copies, 2), np.float32),
         counts=aligned_zeros(shares, 32, np.int32),
         changed=np.zeros(plan.shape.rows * record, np.float32),
         first_fork=plan.shape.inputs,
-        input_half=INPUT_HALF,
-        output_half=OUTPUT_HALF,
+        input_half=plan.input_half,
+        output_half=plan.output_half,
     )
 
 
@@ -81,7 +78,7 @@ class Lanes:
         shares = lanes if len(plan.parts.starts) else threads
         self.ledger = new_ledger(plan, desks.home, desks.sources, desks.uses, shares, record)
         text = plan.text(tokens, schedule.block)
-        self.fixed = (threads, space.work, text, plan.losses, plan.parts, space.busy, desks, self.ledger)
+        self.fixed = (threads, space.work, text, plan.losses, space.parts, space.busy, desks, self.ledger)
 
     def train(self, turns: Slice) -> NDArray[np.float64]:
         train_rounds(*self.fixed, turns.key, turns.blocks, turns.rates)

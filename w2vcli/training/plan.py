@@ -25,6 +25,8 @@ MAX_ROWS = 2**30  # a decision is an int32
 BLOCK = 1024  # tokens that a worker takes at a time
 BLOCK_COST = 2e8  # but fewer where they would take more than this many multiply-adds
 ROUNDS = 1250  # and fewer where a worker would otherwise get fewer blocks than this in a run
+INPUT_HALF, OUTPUT_HALF, CBOW_HALF = 2.0, 2.0, 3.0
+PATIENCE, BUSY_IN, LANE_BLOCK, CREUSE = 128, 256, 8192, 1
 BUSY_ROWS = 256  # of the forks, and of the output rows
 REUSE = 4  # skip-gram's negatives serve this many windows
 REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway
@@ -78,6 +80,7 @@ class Plan:
         shape, counts = self.shape, vocabulary.counts
 
         kept = keep_probabilities(counts, settings.sample)
+        self.kept = float(kept @ counts / counts.sum())
         self.keep = (np.append(kept, 1) * 0xFFFFFFFF).astype(np.uint32)
         shares = kept * counts / np.sum(kept * counts)  # how often each word is a step's target
         self.contexts = LINE_CONTEXTS if settings.whole_line else 2 * settings.window  # at most
@@ -103,25 +106,28 @@ class Plan:
         self.losses = Losses(
             first_output=shape.first_output,
             negatives=settings.negative,
-            reuse=REUSE if reused else 1,
+            reuse=REUSE if reused else CREUSE,
             alias=alias,
             path_starts=path_starts,
             paths=paths,
             words=softmax_words,
             every_word=_padded(2 * (shape.first_output + np.arange(softmax_words))),
         )
-        self.parts = _parts(vocabulary, settings, shape, frozen)
 
         self.decisions = float(self.uses[shape.inputs :].sum())  # in a step, on average
         self.first_loss = math.log(shape.words) if settings.softmax else self.decisions * math.log(2)
         contexts = self.contexts if settings.whole_line or settings.fixed_window else settings.window + 1
         dots = (self.decisions + softmax_words) * (1 if settings.cbow else contexts) + contexts
+        self.input_half, self.output_half = (half * (CBOW_HALF if settings.cbow else 1) for half in (INPUT_HALF, OUTPUT_HALF))
+        self.uses[: shape.words] *= contexts  # counted by position, so far as inputs go
+        self.parts = _parts(vocabulary, settings, self.uses[: shape.words], frozen, self.input_half)
+        self.window_steps = max(contexts / self.batch, 1)  # on average
         self.token_cost = 3 * dots * max(shape.width, 64)  # multiply-adds for a token that is kept, roughly
 
-    def block_size(self, tokens: int, workers: int) -> int:
+    def block_size(self, tokens: int, workers: int, lanes: bool) -> int:
         """A small corpus gets small blocks, so that the workers never hold much of a run between them."""
         share = tokens * self.settings.epochs // (ROUNDS * workers)
-        return max(1, min(BLOCK, int(BLOCK_COST / self.token_cost), max(16, share)))
+        return max(1, min(LANE_BLOCK if lanes else BLOCK, int(BLOCK_COST / self.token_cost), max(16, share)))
 
     def text(self, tokens: NDArray[np.int32], block: int) -> Text:
         settings = self.settings
@@ -131,9 +137,12 @@ class Plan:
 
     def busy(self, workers: int) -> Busy:
         """One worker needs no copies, and full softmax, where every row is equally busy, has no use for them."""
-        size = BUSY_ROWS if workers > 1 and not self.settings.softmax else 0
-        first = self.shape.first_output - min(size, self.shape.forks)
-        return Busy(first, self.uses[first : self.shape.first_output + size])
+        shape, size = self.shape, BUSY_ROWS if workers > 1 and not self.settings.softmax else 0
+        inputs = 0 if len(self.parts.starts) or not size else min(BUSY_IN, shape.words)
+        rows = np.r_[:inputs, shape.first_output - min(size, shape.forks) : shape.first_output + min(size, shape.outputs)]
+        uses = self.uses[rows] / np.where(rows < inputs, self.window_steps, 1).astype(np.float32)
+        halves = np.where(rows < inputs, self.input_half, self.output_half).astype(np.float32)
+        return Busy(rows, inputs, uses, halves, max(PATIENCE / workers, 2.0), workers)
 
 
 def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:
@@ -141,14 +150,16 @@ def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:
     return np.concatenate([entries, np.zeros(4 * AHEAD, np.int32)], dtype=np.int32)
 
 
-def _parts(vocabulary: Vocabulary, settings: Settings, shape: Shape, frozen: NDArray[np.bool_] | None) -> Parts:
+def _parts(vocabulary: Vocabulary, settings: Settings, uses: NDArray, frozen: NDArray | None, half: float) -> Parts:
+    """The loads are for one position. A workspace scales them to the number of positions that its copies span."""
     if frozen is None and not settings.subwords:
-        return Parts(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.bool_))
-    starts, rows = np.arange(shape.words + 1), np.arange(shape.words, dtype=np.int32)
+        return Parts(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), half)
+    starts, rows = np.arange(len(uses) + 1), np.arange(len(uses), dtype=np.int32)
     if settings.subwords:
         ngram_starts, buckets = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
-        starts, rows = starts + ngram_starts, np.insert(buckets + shape.words, ngram_starts[:-1], rows)
-    return Parts(starts, rows, np.zeros(shape.inputs, np.bool_) if frozen is None else frozen)
+        starts, rows = starts + ngram_starts, np.insert(buckets + len(uses), ngram_starts[:-1], rows)
+    loads = np.bincount(rows, np.repeat(uses, np.diff(starts)))[rows].astype(np.float32)
+    return Parts(starts, rows, loads if frozen is None else np.where(frozen[rows], np.float32(np.inf), loads), half)
 
 
 def _line_spans(tokens: NDArray[np.int32], block: int) -> NDArray[np.int64]:

@@ -11,7 +11,7 @@ from w2vcli.kernels.random import fill_bits
 from w2vcli.settings import Settings
 
 RATE_FLOOR = 1e-4  # of the starting rate
-CHUNK = 1 << 15  # blocks that are shuffled together: at most 128 MB, so a corpus beyond RAM is still read in order
+CHUNK = 1 << 25  # tokens that are shuffled together: 128 MB, so a corpus beyond RAM is still read in order
 START, PAIRS, ORDER = range(3)  # what a random key is for
 
 
@@ -75,7 +75,7 @@ class Schedule:
     def slices(self, turn: int, size: int) -> Iterator[Slice]:
         """From `turn` on, `size` turns at a time. The blocks and rates don't depend on either."""
         assert self.settings.lr is not None
-        chunk = CHUNK // self.streams * self.streams
+        chunk = CHUNK // max(self.block, 16) // self.streams * self.streams
         while turn < self.turns:
             epoch, place = divmod(turn, self.blocks)
             first = place // chunk * chunk

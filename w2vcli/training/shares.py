@@ -11,7 +11,7 @@ from w2vcli.corpus import LINE_END
 from w2vcli.kernels.combine import share_closed
 from w2vcli.kernels.random import skip
 from w2vcli.machine import usable_cores
-from w2vcli.training.engines import INPUT_HALF, OUTPUT_HALF, Lanes
+from w2vcli.training.engines import Lanes
 from w2vcli.training.plan import Plan
 from w2vcli.training.schedule import Schedule, Slice
 
@@ -72,8 +72,8 @@ class Worker:
         self.engine.ledger.changed[:] = 0
         if len(parts.starts):
             inputs, words = self.plan.shape.inputs, self.plan.shape.words
-            by_part = np.repeat(uses[:words], np.diff(parts.starts))
-            uses[:inputs] = np.bincount(parts.rows, by_part, inputs) * ~parts.frozen
+            by_part = np.repeat(uses[:words], np.diff(parts.starts)) * np.isfinite(parts.loads)
+            uses[:inputs] = np.bincount(parts.rows, by_part, inputs)
         return uses
 
 
@@ -81,7 +81,7 @@ def merge(model: NDArray[np.float32], plan: Plan, results: Sequence[Result], rat
     """Combine the workers' rows into `model`, by the rule that combines lanes, and return those that changed."""
 
     def closed(uses: NDArray[np.floating], rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return share_closed(uses, np.where(rows < plan.shape.inputs, INPUT_HALF, OUTPUT_HALF) / rate)
+        return share_closed(uses, np.where(rows < plan.shape.inputs, plan.input_half, plan.output_half) / rate)
 
     uses, apart = np.zeros((2, len(model)))
     for (rows, _), own_uses, _ in results:

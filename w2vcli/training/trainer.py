@@ -91,7 +91,7 @@ class Trainer:
         else:
             workers = LANES if settings.reproducible else workers or threads
             streams = 1 if settings.shuffle else workers
-        self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers), streams)
+        self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers, settings.reproducible), streams)
         self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
         self.total = corpus.tokens_kept * settings.epochs
         self._worst_loss = plan.first_loss * DIVERGED_LOSS ** (2 if earlier else 1)

@@ -28,6 +28,8 @@ class Workspace:
         room = max(1, min(1024, 32768 // max(plan.most_decisions, plan.batch)))
         if composed and not isolated:
             room = min(room, 64)
+        spanned = workers * (block * plan.kept if isolated else min(room, block * plan.kept))
+        self.parts = plan.parts._replace(loads=plan.parts.loads * np.float32(spanned))
         steps = room + window_steps
         inputs, decisions = steps * plan.batch, steps * plan.most_decisions
 
@@ -60,14 +62,15 @@ class Workspace:
             decision_starts=desk(steps),
             decisions=desk(decisions),
             home=desk(3),
-            table=aligned_zeros(workers, 1 << max(5, (2 * copied).bit_length()), np.int32),
+            table=desk(2 * (shape.rows if isolated else shape.words * composed)),
             sources=desk(copied),
             uses=desk(copied),
             own=desk(1),
             busy_uses=desk(len(self.busy.uses), np.float32),
+            due=desk(len(self.busy.uses)),
             g=desk((max(plan.most_decisions, plan.losses.words) // TILE + 2) * ROW, np.float32),
             odds=desk(2 * LANES, np.float32),
-            totals=desk(3, np.float64),
+            totals=desk(4, np.float64),
         )
         self.desks.own[:, 0] = shape.rows + own_rows * np.arange(workers)
         self.desks.home[:, 0] = self.desks.own[:, 0] + first_copy
@@ -76,5 +79,5 @@ class Workspace:
     def take_totals(self) -> NDArray[np.float64]:
         """The loss, predictions and pairs since the last call."""
         totals = self.desks.totals[:, :3].sum(axis=0)
-        self.desks.totals[:] = 0
+        self.desks.totals[:, :3] = 0
         return totals

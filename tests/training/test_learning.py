@@ -1,0 +1,80 @@
+"""Training learns what is there to learn, with any number of workers, and stops when it can't."""
+
+import numpy as np
+import pytest
+
+import w2vcli
+from tests.training.corpora import MODES, finish, planted_accuracy, planted_lines, trainer_on, zipf_lines
+from w2vcli.errors import W2VError
+
+PLANTED = planted_lines(12_000)
+EVERY_MODE = MODES | {
+    "both": {"hs": True, "negative": 5},
+    "softmax": {"softmax": True},
+    "cbow-softmax": {"softmax": True, "cbow": True},
+    "independent": {"independent_negatives": True},
+    "whole-line": {"whole_line": True},
+    "subwords": {"subwords": True, "buckets": 5000},
+}
+
+
+def test_untrained_vectors_fail_the_planted_analogy():
+    assert planted_accuracy(trainer_on(PLANTED, dim=32).model.vectors()) < 0.1
+
+
+@pytest.mark.parametrize("mode", EVERY_MODE.values(), ids=EVERY_MODE)
+def test_every_mode_learns_the_planted_analogy(mode):
+    assert planted_accuracy(finish(trainer_on(PLANTED, 2, dim=32, **mode)).model.vectors()) > 0.9
+
+
+@pytest.mark.parametrize("workers", [8, 64])
+@pytest.mark.parametrize("mode", [*MODES, "subwords"])
+def test_many_workers_learn_as_one_does(monkeypatch, mode, workers):
+    """Blocks stay as large as a large corpus has them. Adding the workers' changes as they are diverges here."""
+    monkeypatch.setattr("w2vcli.training.plan.ROUNDS", 20)
+    one, many = (finish(trainer_on(PLANTED * 2, 1, count, dim=32, **EVERY_MODE[mode])) for count in (1, workers))
+    assert many.state.losses[-1] < 1.1 * one.state.losses[-1]
+    assert planted_accuracy(many.model.vectors()) > 0.9
+
+
+@pytest.mark.parametrize("mode", EVERY_MODE.values(), ids=EVERY_MODE)
+@pytest.mark.parametrize(
+    "lines",
+    [[["a", "b"] * 20_000], [["0"] * 500 + ["a", "b", "c"]] * 60, [list("ab")] * 20_000, zipf_lines(40, 1000, words=4)],
+    ids=["alternating", "runs", "pairs", "four-words"],
+)
+@pytest.mark.parametrize("wide", [{}, {"window": 15}, {"reproducible": True}], ids=str)
+def test_the_default_rate_is_safe_on_very_repetitive_text(lines, mode, wide):
+    if not (mode.get("softmax") and wide.get("reproducible")):
+        trainer = finish(trainer_on(lines, 2, epochs=2, dim=32, **mode, **wide))
+        assert trainer.state.losses[-1] < 1.2 * trainer.plan.first_loss
+
+
+@pytest.mark.parametrize("mode", EVERY_MODE.values(), ids=EVERY_MODE)
+def test_a_huge_rate_stops_early_and_leaves_the_old_output(tmp_path, mode):
+    (path := tmp_path / "v.bin").write_bytes(b"old")
+    seen = []
+    with pytest.raises(W2VError, match=r"diverged at the rate 1e\+06"):
+        w2vcli.train(PLANTED, path, lr=1e6, on_progress=seen.append, **mode)
+    assert [event for event in seen if event.stage == "training"][3:] == []
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("mode", EVERY_MODE.values(), ids=EVERY_MODE)
+def test_on_one_thread_the_seed_fixes_the_bytes(mode):
+    first, again, other = (w2vcli.train(PLANTED[:500], threads=1, seed=seed, **mode).matrix for seed in (3, 3, 4))
+    assert first.tobytes() == again.tobytes() != other.tobytes()
+
+
+@pytest.mark.parametrize("mode", [*MODES, "both", "whole-line", "subwords", "independent"])
+def test_a_reproducible_run_gives_the_same_bytes_on_any_number_of_threads(mode):
+    runs = [finish(trainer_on(PLANTED, threads, dim=32, reproducible=True, **EVERY_MODE[mode])) for threads in (1, 2, 3, 64)]
+    assert len({run.model.input_vectors.tobytes() for run in runs}) == 1
+    assert len({tuple(run.state.losses) for run in runs}) == 1
+    assert planted_accuracy(runs[0].model.vectors()) > 0.9
+
+
+def test_the_defaults_thin_out_frequent_words_but_never_a_flat_catalogue():
+    baskets = np.random.default_rng(0).integers(0, 200, (3000, 5)).tolist()
+    assert w2vcli.train(baskets, whole_line=True, epochs=1).summary.pairs == 3000 * 5 * 4
+    assert w2vcli.train(zipf_lines(3000, 5), whole_line=True, epochs=1, min_count=1).summary.pairs < 3000 * 5 * 4 * 0.9
