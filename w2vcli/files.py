@@ -3,8 +3,9 @@
 import fcntl
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,13 +21,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("W2V_CACHE") or user_cache_path("w2v"))
 
 
+def is_stdout(path: PathLike) -> bool:
+    return os.fspath(path) in ("-", "/dev/stdout")
+
+
 def is_stream(path: Path) -> bool:
-    """True for a device or a pipe, such as /dev/stdout, which is written in place."""
-    return path.exists() and not path.is_file() and not path.is_dir()
+    """True for standard output, a device or a pipe, which is written in place."""
+    return is_stdout(path) or (path.exists() and not path.is_file() and not path.is_dir())
 
 
 def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
-    """Refuse, before any work is done, an output that can't be written or that is one of the inputs."""
+    """Refuse, before any work is done, an output that can't be written or that is, or is inside, an input."""
     if is_stream(path):
         return
     folder = path.resolve().parent
@@ -39,6 +44,8 @@ def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
     for source in map(Path, inputs):
         if path.exists() and source.exists() and path.samefile(source):
             raise W2VError(f"{path} is an input of this command and would be overwritten. Name another output.")
+        if source.resolve() in path.resolve().parents:
+            raise W2VError(f"{path} would become part of the corpus {source}. Name an output outside that folder.")
 
 
 def free_space(path: Path) -> int:
@@ -95,7 +102,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a file whose content replaces `path` only once it is whole and on the disk."""
     try:
         if is_stream(path):
-            with path.open("wb") as stream:
+            with nullcontext(sys.stdout.buffer) if is_stdout(path) else path.open("wb") as stream:
                 yield stream
             return
         partial = _beside(path, "partial")

@@ -25,12 +25,13 @@ class Model:
     input_vectors: NDArray[np.float32]  # a row per word, then, with subwords, a row per n-gram bucket
     output_vectors: NDArray[np.float32]  # a row per word, for negative sampling and full softmax
     fork_vectors: NDArray[np.float32]  # a row per fork of the Huffman tree, the root first
+    held_center: NDArray[np.float32] | None = None  # removed instead of the mean, so that frozen vectors don't shift
 
     @classmethod
     def from_rows(cls, words: list[str], matrix: NDArray[np.float32]) -> "Model":
         """What a plain vector file tells of a model: the input rows, and no counts."""
         vocabulary, unused = Vocabulary(words, np.zeros(len(words), np.int64)), np.empty_like(matrix[:0])
-        return cls(vocabulary, Settings(dim=matrix.shape[1]), Reading(), matrix, unused, unused)
+        return cls(vocabulary, Settings(dim=matrix.shape[1], center=False), Reading(), matrix, unused, unused)
 
     @property
     def subwords(self) -> Subwords | None:
@@ -39,6 +40,8 @@ class Model:
 
     def center(self) -> NDArray[np.float32]:
         """The mean of the word vectors, which `settings.center` removes."""
+        if self.held_center is not None:
+            return self.held_center
         return _mean(replace(self, settings=replace(self.settings, center=False)).vectors().matrix)
 
     def vectors(self, limit: int | None = None) -> Vectors:
@@ -53,7 +56,7 @@ class Model:
         if subwords:
             matrix = subwords.compose(words, matrix)
         if self.settings.center:
-            center = _mean(matrix)
+            center = _mean(matrix) if self.held_center is None else self.held_center
             matrix = np.subtract(matrix[:limit], center, out=matrix[:limit] if subwords else None)
             subwords = subwords and replace(subwords, center=center)
         return Vectors(words if limit is None else words[:limit], matrix, subwords)

@@ -20,7 +20,7 @@ from w2vcli.kernels.scan import tally
 from w2vcli.machine import require_memory
 from w2vcli.progress import OnProgress, Progress, ignore_progress
 from w2vcli.settings import MAX_TOKEN_BYTES, PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
-from w2vcli.streams import STDOUT, open_output
+from w2vcli.streams import open_output
 from w2vcli.vocabulary import most_frequent
 
 MAX_PASSES = 20
@@ -180,8 +180,7 @@ def join_phrases(
     passes = max(len(thresholds), 1) if passes is None else passes
     _check(score, thresholds, passes, joiner, reading)
     output, thresholds = Path(output), thresholds or [PHRASE_THRESHOLDS[score]]
-    if str(output) != STDOUT:
-        check_output(output, corpus_files(source))
+    check_output(output, corpus_files(source))
     with IdStore(output) as store:
         scan = scan_corpus(source, reading, threads, store.append, on_progress, blank_lines=True)
         store.rewrite(scan.word_ids.take)

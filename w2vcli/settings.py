@@ -31,6 +31,8 @@ MAX_EPOCHS = 1_000_000
 MAX_NGRAM = 32
 MAX_WORKERS = 8
 
+TOKENISING = ("lowercase", "words_only", "delimiter")  # the options that say what a token is
+
 
 def flag(name: str) -> str:
     """How a setting is spelt on the command line."""

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, BinaryIO, cast
 
 from w2vcli.errors import W2VError
-from w2vcli.files import PathLike, atomic_write
+from w2vcli.files import PathLike, atomic_write, check_output
 
-STDIN = STDOUT = "-"
+STDIN = "-"
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 _HEAD_BYTES = 10
 _SIGNATURES = re.compile(
@@ -148,16 +149,15 @@ def read_lines(path: PathLike, errors: str = "strict") -> list[str]:
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[IO[bytes]]:
-    """Standard output for "-", or else an `atomic_write`, compressed if the name ends in .gz, .bz2, .xz or .zst."""
-    if str(path) == STDOUT:
-        yield sys.stdout.buffer
-        return
+def open_output(path: Path) -> Iterator[BinaryIO]:
+    """An `atomic_write` that is compressed if the name says so."""
+    check_output(path)
     with atomic_write(path) as file:
-        if path.suffix not in (".gz", ".bz2", ".xz", ".zst"):
+        if (suffix := path.suffix.lower()) not in COMPRESSIONS:
             yield file
             return
         from xopen import xopen
 
-        with xopen(file, "wb", format=path.suffix[1:], threads=0) as packed:
+        compression: Any = suffix[1:]
+        with xopen(file, "wb", format=compression, threads=0) as packed:
             yield packed

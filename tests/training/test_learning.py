@@ -68,7 +68,9 @@ def test_on_one_thread_the_seed_fixes_the_bytes(mode):
 
 @pytest.mark.parametrize("mode", [*MODES, "both", "whole-line", "subwords", "independent"])
 def test_a_reproducible_run_gives_the_same_bytes_on_any_number_of_threads(mode):
-    runs = [finish(trainer_on(PLANTED, threads, dim=32, reproducible=True, **EVERY_MODE[mode])) for threads in (1, 2, 3, 64)]
+    runs = [
+        finish(trainer_on(PLANTED, threads, dim=32, reproducible=True, **EVERY_MODE[mode])) for threads in (1, 2, 3, 64)
+    ]
     assert len({run.model.input_vectors.tobytes() for run in runs}) == 1
     assert len({tuple(run.state.losses) for run in runs}) == 1
     assert planted_accuracy(runs[0].model.vectors()) > 0.9

@@ -44,8 +44,6 @@ def command(
     """
     from w2vcli.formats.convert import convert
 
-    if target == "-":
-        raise click.UsageError("TARGET must be a file. For standard output, name /dev/stdout.")
     with output.progress_bar() as on_progress:
         done = convert(
             source,

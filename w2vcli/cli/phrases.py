@@ -7,9 +7,9 @@ import click
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
 from w2vcli.errors import SettingsError
+from w2vcli.files import is_stdout
 from w2vcli.machine import choose_threads
 from w2vcli.settings import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
-from w2vcli.streams import STDOUT
 
 SHOWN = 20
 _DEFAULTS = ", ".join(f"{threshold:g} for {score}" for score, threshold in PHRASE_THRESHOLDS.items())
@@ -52,7 +52,7 @@ def command(
       w2v phrases text8 -o text8-phrases --passes 2
       w2v train text8-phrases
     """
-    reading, piped = Reading(**given_reading(options)), str(path) == STDOUT
+    reading, piped = Reading(**given_reading(options)), is_stdout(path)
     if piped and (as_json or top):
         raise SettingsError("With `-o -` the text takes standard output. Name a file to use --top or --json.")
 

@@ -8,6 +8,8 @@ from w2vcli import api, settings
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import reading_options
 from w2vcli.cli.sections import SectionedCommand
+from w2vcli.errors import SettingsError
+from w2vcli.files import is_stdout
 from w2vcli.formats import FORMATS
 from w2vcli.settings import DEFAULT_VECTORS, Settings
 
@@ -93,13 +95,16 @@ def command(corpus: tuple[Path, ...], path: Path | None, as_json: bool, **option
       w2v train books/ --lowercase --words-only -o books.bin
     """
     given = {name: value for name, value in options.items() if value is not None}
+    piped = any(is_stdout(file) for file in (path, given.get("save_model")) if file)
+    if piped and as_json:
+        raise SettingsError("The vectors take standard output. Name a file for them to use --json.")
     with output.progress_bar() as on_progress:
         vectors = api.train(
             list(corpus) or None, path or DEFAULT_VECTORS, keep_old=path is None, on_progress=on_progress, **given
         )
     if as_json:
         output.show_json(asdict(vectors.summary))
-    else:
+    elif not piped:
         show_summary(vectors.summary)
 
 

@@ -6,11 +6,10 @@ import click
 
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
-from w2vcli.errors import SettingsError, W2VError
-from w2vcli.files import check_output
+from w2vcli.errors import SettingsError
+from w2vcli.files import check_output, is_stdout, is_stream
 from w2vcli.machine import choose_threads
 from w2vcli.settings import DEFAULT_VOCABULARY, Reading
-from w2vcli.streams import STDOUT
 
 if TYPE_CHECKING:
     from w2vcli.vocabulary import Vocabulary
@@ -57,19 +56,16 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
       w2v vocab books/ --lowercase --words-only --tree
     """
     reading = Reading(**given_reading(options))
-    if str(path) == STDOUT and (tree or as_json):
+    if is_stdout(path) and (tree or as_json):
         raise SettingsError("With `-o -` the vocabulary takes standard output. Name a file to use --tree or --json.")
 
     from w2vcli.corpus import corpus_files, count_corpus
-    from w2vcli.formats.vocabulary import Record, has_record, read_record, record_path, write_vocabulary
+    from w2vcli.formats.vocabulary import Record, read_record, record_path, write_vocabulary
 
-    if has_record(path):
-        inputs = corpus_files(corpus)
+    if not is_stream(path):
+        inputs = [*corpus, *corpus_files(corpus)]
         check_output(path, inputs)
         check_output(record_path(path), inputs)
-        for folder in corpus:
-            if folder.resolve() in path.resolve().parents:
-                raise W2VError(f"{path} would become part of the corpus {folder}. Name an output outside that folder.")
         read_record(path)  # refuses another program's file of that name
     with output.progress_bar() as on_progress:
         counts = count_corpus(corpus, reading, threads=choose_threads(threads), on_progress=on_progress)
@@ -90,12 +86,12 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
         output.show_json({**figures, "share_kept": share, "output": str(path), **paths})
         return
     number = "{:,}".format if terminal else str
-    if str(path) != STDOUT and (terminal or not tree):
+    if not is_stdout(path) and (terminal or not tree):
         rows = [(name.replace("_", " "), number(value)) for name, value in figures.items()]
         output.show_table(["Corpus", ">"], [*rows, ("share kept", f"{share:.1%}")])
     if tree:
         cells = ([value if isinstance(value, str) else number(value) for value in row.values()] for row in codes)
         output.show_table([">Rank", "Word", ">Count", ">Length", "Code"], cells)
         output.note("Paths have {shortest} to {longest} forks, and {mean:.1f} for the average token.".format(**lengths))
-    place = "standard output" if str(path) == STDOUT else path
+    place = "standard output" if is_stdout(path) else path
     output.note(f"Wrote {len(vocabulary):,} words to {place}. They cover {share:.1%} of {counts.tokens_read:,} tokens.")

@@ -10,6 +10,7 @@ import click
 from w2vcli.cli import output
 from w2vcli.cli.train import PATH, show_summary
 from w2vcli.errors import W2VError
+from w2vcli.files import is_stdout
 from w2vcli.progress import OnProgress, ignore_progress, log
 from w2vcli.settings import CLASSIC_RATE, CLASSIC_SAMPLE, NEGATIVE, Reading, Settings
 
@@ -69,7 +70,7 @@ def command(debug: int, **flags: Any) -> None:
             summary = _run(on_progress, **flags)
     except W2VError as error:
         raise type(error)(re.sub("--[a-z-]+", lambda name: SPELLINGS.get(name[0], name[0]), str(error))) from error
-    if summary and debug > 0:
+    if summary and debug > 0 and not is_stdout(flags["path"]):
         show_summary(summary)
 
 

@@ -10,13 +10,13 @@ from w2vcli.errors import SettingsError
 from w2vcli.files import PathLike, is_stream
 from w2vcli.machine import choose_threads
 from w2vcli.progress import OnProgress, ignore_progress
+from w2vcli.streams import COMPRESSIONS, open_output
 
 if TYPE_CHECKING:
     from w2vcli.model import Model
     from w2vcli.vectors import Vectors
 
 FORMATS = ("binary", "text", "glove", "fasttext", "numpy", "projector")
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _BY_SUFFIX = {".bin": "binary", ".npy": "numpy", ".npz": "numpy"}
 _WORD_FILES = {"projector": (".tsv", ".metadata.tsv"), "numpy": (".npy", ".words.txt")}
 
@@ -92,8 +92,8 @@ def write_vectors(vectors: Vectors, path: PathLike, format: str | None = None, *
 
 def write_fasttext(model: Model, path: PathLike) -> None:
     """Write fastText's .bin, with the model's counts, settings and output rows."""
-    from w2vcli.formats import fasttext, writer
+    from w2vcli.formats import fasttext
 
     choose_format(path, "fasttext", model.vocabulary.words)
-    with writer.open_output(Path(path)) as file:
+    with open_output(Path(path)) as file:
         fasttext.write(file, model)

@@ -51,7 +51,7 @@ class Header(NamedTuple):
 
 
 def _settings(source: Source, header: Header) -> tuple[Settings, Reading]:
-    settings, reading = Settings(dim=header.dim), Reading()
+    settings, reading = Settings(dim=header.dim, center=False), Reading()
     min_n = max(header.min_n, 1)
     if header.buckets and min_n <= header.max_n and (header.version, header.model) != (11, SUPERVISED):
         try:

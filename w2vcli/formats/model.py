@@ -36,13 +36,18 @@ class Header:
     input_rows: int
     output_rows: int
     fork_rows: int
+    held_center: list[float] | None
 
 
 def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None) -> None:
     """Save a model, and with it `run`, which can be any dictionary that JSON holds."""
     words = json.dumps(model.vocabulary.words, separators=(",", ":")).encode()
     matrices = (model.input_vectors, model.output_vectors, model.fork_vectors)
-    header = Header(model.settings, model.reading, run, len(model.vocabulary), len(words), *map(len, matrices))
+    inputs, outputs, forks = map(len, matrices)
+    center = None if model.held_center is None else model.held_center.tolist()
+    header = Header(
+        model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center
+    )
     text = json.dumps(asdict(header)).encode()
     digest = xxhash.xxh3_64()
     with atomic_write(Path(path)) as file:
@@ -76,7 +81,7 @@ class _Reader:
         text = source.exactly(size)
         self._verify("header")
         try:
-            stored = json.loads(text)
+            stored = {"held_center": None} | json.loads(text)
             stored |= {"settings": self._options(Settings, stored), "reading": self._options(Reading, stored)}
             self.header = header = Header(**{field.name: stored[field.name] for field in fields(Header)})
             sizes = (header.words, header.word_bytes, header.input_rows, header.output_rows, header.fork_rows)
@@ -84,6 +89,9 @@ class _Reader:
                 raise ValueError("a size is no count")
             if header.input_rows < header.words or header.output_rows not in (0, header.words):
                 raise ValueError("the matrices don't fit the words")
+            self.center = None
+            if header.held_center is not None:
+                self.center = np.array(header.held_center, np.float32).reshape(header.settings.dim)
         except (ValueError, TypeError, LookupError, RecursionError) as error:
             raise source.error(f"the header makes no sense ({error})", offset=PREFIX.size) from None
         source.check_shape(header.words, header.settings.dim)
@@ -120,7 +128,7 @@ class _Reader:
             words = None
         if type(words) is not list or set(map(type, words)) != {str} or len(words) != len(counts) or has_repeats(words):
             raise source.error(f"there is no list of {header.words:,} distinct words", offset=start)
-        return Model(Vocabulary(words, counts), header.settings, header.reading, inputs, outputs, forks)
+        return Model(Vocabulary(words, counts), header.settings, header.reading, inputs, outputs, forks, self.center)
 
 
 def read(source: Source, whole: bool) -> tuple[Model, dict[str, Any] | None]:

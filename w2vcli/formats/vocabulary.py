@@ -17,8 +17,8 @@ import numpy as np
 from w2vcli.errors import SettingsError, W2VError
 from w2vcli.files import PathLike, atomic_write, is_stream
 from w2vcli.progress import log
-from w2vcli.settings import DEFAULT_VOCABULARY, Reading, flag
-from w2vcli.streams import STDIN, STDOUT, display_name, open_output, read_lines
+from w2vcli.settings import DEFAULT_VOCABULARY, TOKENISING, Reading, flag
+from w2vcli.streams import STDIN, display_name, open_output, read_lines
 from w2vcli.vocabulary import Vocabulary
 
 END_MARK = "</s>"  # the C program's first row, which stands for the line end
@@ -28,7 +28,6 @@ RECORD_FORMAT, RECORD_VERSION = "w2v vocabulary record", 1
 _C_WORD_BYTES = 98  # the C program cuts a longer word here, even inside a character
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _FLOAT = re.compile(r"\d{1,18}\.0|\d(\.\d+)?[eE]\+?\d\d?")  # as pandas and R write counts; 1.000 is ambiguous
-_TOKENISING = ("lowercase", "words_only", "delimiter")
 
 
 class NoCorpusError(W2VError):
@@ -48,11 +47,6 @@ class Record:
 def record_path(vocabulary_path: PathLike) -> Path:
     path = Path(vocabulary_path)
     return Path(f"{path.resolve() if path.is_symlink() else path}.json")
-
-
-def has_record(path: Path) -> bool:
-    """Whether a vocabulary written here gets a record. One sent to a pipe does not."""
-    return str(path) != STDOUT and not is_stream(path)
 
 
 def read_record(vocabulary_path: PathLike) -> Record | None:
@@ -92,7 +86,7 @@ def write_vocabulary(
         counts = dict(rows)
         rows = iter([(END_MARK, c_line_ends + counts.pop(END_MARK, 0)), *counts.items()])
     with ExitStack() as stack:  # neither file is replaced until both are written
-        if record and has_record(path):
+        if record and not is_stream(path):
             beside = stack.enter_context(atomic_write(record_path(path)))
             beside.write(_record_json(record, record_path(path).parent))
             beside.flush()
@@ -102,7 +96,7 @@ def write_vocabulary(
             if text.count("\n") != len(lines) or "\r" in text:
                 raise W2VError(f"Can't write {path}: a word holds a line break. Remove such tokens from the corpus.")
             file.write(text.encode(errors="surrogateescape"))
-    if record is None and has_record(path) and read_record(path):
+    if record is None and not is_stream(path) and read_record(path):
         record_path(path).unlink()  # it describes the file that was just replaced
 
 
@@ -162,7 +156,7 @@ def _spelt(name: str, value: Any) -> str:
 def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: bool) -> Reading:
     """The recorded options, which those given may only repeat, or tighten by dropping more words."""
     recorded, wanted = asdict(record.reading), asdict(Reading(**given))
-    binding = [*_TOKENISING, *(("encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
+    binding = [*TOKENISING, *(("encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
     conflicts = [name for name in binding if name in given and wanted[name] != recorded[name]]
     if "min_count" in given and max(wanted["min_count"], 1) < recorded["min_count"]:
         conflicts.append("min_count")

@@ -1,31 +1,14 @@
 """The one way out for vectors: every file is written whole or not at all, and only if it would read back the same."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from w2vcli.errors import W2VError
-from w2vcli.files import atomic_write, check_output
-from w2vcli.formats import COMPRESSIONS, binary, output_paths
+from w2vcli.formats import binary, output_paths
 from w2vcli.formats.rows import write_lines
 from w2vcli.settings import MAX_DIM
+from w2vcli.streams import open_output
 from w2vcli.vectors import Vectors
-
-
-@contextmanager
-def open_output(path: Path) -> Iterator[BinaryIO]:
-    """A file that replaces `path` once it is whole. It is compressed if its name says so."""
-    check_output(path)
-    with atomic_write(path) as file:
-        if (suffix := path.suffix.lower()) not in COMPRESSIONS:
-            yield file
-            return
-        from xopen import xopen
-
-        compression: Any = suffix[1:]
-        with xopen(file, "wb", format=compression, threads=0) as packed:
-            yield packed
 
 
 def write(vectors: Vectors, path: Path, format: str, threads: int) -> None:

@@ -19,7 +19,7 @@ class Busy(NamedTuple):
     rows: np.ndarray  # the first `inputs` input rows, and then a run of forks and output rows
     inputs: int
     uses: np.ndarray  # float32: expected in a step
-    halves: np.ndarray  # float32: see `damping`
+    half: float  # see `damping`
     patience: float  # uses between two merges of a copy
     workers: int
 
@@ -51,7 +51,7 @@ def merge_busy(
         prefetch(matrix, (home + size + coming) * width, width)
         shared, own, base, uses = busy.rows[copy], home + copy, home + size + copy, np.float64(used[copy])
         if uses:
-            add_change(matrix, width, shared, own, base, damping(uses, busy.workers * uses, busy.halves[copy] / rate))
+            add_change(matrix, width, shared, own, base, damping(uses, busy.workers * uses, busy.half / rate))
         move(matrix, width, own, shared)
         move(matrix, width, base, own)
         used[copy] = 0

@@ -21,7 +21,9 @@ class Parts(NamedTuple):
 
     starts: np.ndarray  # word w is the mean of rows[starts[w]:starts[w + 1]]
     rows: np.ndarray
-    loads: np.ndarray  # like `rows`: the uses that the row is expected to have in all copies at once. Infinite if frozen
+    loads: (
+        np.ndarray
+    )  # like `rows`: the uses that the row is expected to have in all copies at once. Infinite if frozen
     half: float  # see `damping`
 
 

@@ -9,7 +9,8 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from w2vcli.kernels.jit import inner, kernel
-from w2vcli.kernels.tables import fetch, mix
+from w2vcli.kernels.simd import prefetch
+from w2vcli.kernels.tables import mix
 
 _AHEAD = 16
 
@@ -44,7 +45,7 @@ def add_pairs(keys: NDArray[np.int64], amounts: NDArray[np.int64], table: NDArra
     """Add each amount to its key's number, and return how many keys are new. The table must have room."""
     new = 0
     for place, key in enumerate(keys):
-        fetch(table, uint64(2) * _home(table, keys[min(place + _AHEAD, len(keys) - 1)]))
+        prefetch(table, uint64(2) * _home(table, keys[min(place + _AHEAD, len(keys) - 1)]), 1)
         row = _row(table, key)
         new += table[row, 0] == 0
         table[row, 0] = key

@@ -12,6 +12,11 @@ from w2vcli.kernels.pairs import Text
 
 
 @inner
+def open_lane(desks: Desks, lane: int) -> None:
+    desks.home[lane, 2] = 0  # in a `prange` body, Numba would drop this store to a tuple's array as dead
+
+
+@inner
 def close_lane(desks: Desks, lane: int) -> None:
     close(copies_of(desks, lane))
 
@@ -26,7 +31,7 @@ def train_rounds(
     for first in range(0, len(blocks), lanes):
         for lane in prange(lanes):
             turn = first + signed(lane)
-            desks.home[lane, 2] = 0
+            open_lane(desks, signed(lane))
             if turn < len(blocks):
                 train_block(work, text, losses, parts, busy, desks, signed(lane), blocks[turn], key, rates[turn])
                 close_lane(desks, signed(lane))

@@ -251,7 +251,7 @@ def exp2(power: Value) -> Value:
 
 @emitted
 def prefetch(code: Code, array: Pointer, start: Value, count: Value) -> None:
-    """Start fetching `count` 4-byte elements."""
+    """Start fetching every 16th of `count` elements: for floats, all of their cache lines."""
     with code.loop(count, 16) as index:
         array.prefetch(start + index)
 

@@ -15,7 +15,15 @@ from w2vcli.kernels.simd import take_ticket
 def settle(work: Work, parts: Parts, busy: Busy, desks: Desks, worker: int) -> None:
     """Bring a worker's copies and the shared rows together."""
     write_back(copies_of(desks, worker), parts, work.matrix, desks.totals[worker, RATE])
-    merge_busy(busy, work.matrix, desks.own[worker, 0] + 1, desks.busy_uses[worker], desks.due[worker], signed(0), desks.totals[worker, RATE])
+    merge_busy(
+        busy,
+        work.matrix,
+        desks.own[worker, 0] + 1,
+        desks.busy_uses[worker],
+        desks.due[worker],
+        signed(0),
+        desks.totals[worker, RATE],
+    )
 
 
 @parallel_kernel

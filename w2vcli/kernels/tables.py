@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy import uint64
 from numpy.typing import NDArray
 
 from w2vcli.kernels.jit import inner, kernel
+from w2vcli.kernels.simd import prefetch
 
 MISSING = -1
 PADDING = 16  # bytes that may be read past the last token of a text
@@ -33,30 +33,13 @@ class Table(NamedTuple):
     offsets: NDArray[np.int64]  # where each word starts in `spellings`, and where the next one will
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
-
-
 @intrinsic
 def _eight_bytes(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature, args)
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(array, types.int64), generate
-
-
-@intrinsic
-def fetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to bring array[index] into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
-
-    return types.void(array, types.int64), generate
 
 
 @inner
@@ -104,7 +87,7 @@ def look_up(
                 head |= uint64(1 << 63)
             slot = mix(head + tail * _MIX) & wrap
             keys[item, 0], keys[item, 1], keys[item, 2] = head, tail, slot
-            fetch(slots, slot)
+            prefetch(slots, slot, 1)
         for item in range(batch):
             token = uint64(first) + item
             head, tail, slot = keys[item, 0], keys[item, 1], keys[item, 2]

@@ -58,9 +58,7 @@ def new_ledger(plan: Plan, home: NDArray, sources: NDArray, uses: NDArray, share
         scales=np.zeros((shares, copies, 2), np.float32),
         counts=aligned_zeros(shares, 32, np.int32),
         changed=np.zeros(plan.shape.rows * record, np.float32),
-        first_fork=plan.shape.inputs,
-        input_half=plan.input_half,
-        output_half=plan.output_half,
+        half=plan.half,
     )
 
 

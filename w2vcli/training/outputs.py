@@ -35,7 +35,7 @@ class Outputs:
         vectors = output_paths(self.vectors, choose_format(self.vectors, self.format)) if self.vectors else []
         return [path for path in (*vectors, self.model, self.ngrams, self.log) if path]
 
-    def check_paths(self, settings: Settings, inputs: Sequence[Path], folders: Sequence[Path]) -> None:
+    def check_paths(self, settings: Settings, inputs: Sequence[Path]) -> None:
         if self.vectors and settings.subwords and not self.format:
             if choose_format(self.vectors) == "binary":
                 self.format = "fasttext"
@@ -46,9 +46,6 @@ class Outputs:
             check_output(path, inputs)
             if sum(path.resolve() == other.resolve() for other in paths) > 1 and not is_stream(path):
                 raise SettingsError(f"{path} is named for two outputs. Give each its own file.")
-            for folder in folders:
-                if folder.resolve() in path.resolve().parents:
-                    raise W2VError(f"{path} would become part of the corpus {folder}. Name an output outside it.")
 
     def prepare(self, counts: Counts, settings: Settings) -> None:
         """Settle the format, now that the words are known, and refuse what it or the disk can't hold."""

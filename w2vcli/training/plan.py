@@ -22,14 +22,21 @@ from w2vcli.subwords import ngram_buckets
 from w2vcli.vocabulary import Vocabulary
 
 MAX_ROWS = 2**30  # a decision is an int32
+
 BLOCK = 1024  # tokens that a worker takes at a time
+LANE_BLOCK = 8192  # for a lane, which has to copy every row that a block uses
 BLOCK_COST = 2e8  # but fewer where they would take more than this many multiply-adds
-ROUNDS = 1250  # and fewer where a worker would otherwise get fewer blocks than this in a run
-INPUT_HALF, OUTPUT_HALF, CBOW_HALF = 2.0, 2.0, 3.0
-PATIENCE, BUSY_IN, LANE_BLOCK, CREUSE = 128, 256, 8192, 1
-BUSY_ROWS = 256  # of the forks, and of the output rows
-REUSE = 4  # skip-gram's negatives serve this many windows
+ROUNDS = 1250  # and fewer where a worker would get fewer blocks than this in a run
+
+REUSE = 4  # windows that each draw of negatives serves, in skip-gram and in lanes
 REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway
+
+# For `damping`. These were found by experiment: see docs/scaling.md.
+HALF, CBOW_HALF = 2.0, 6.0  # uses × rate
+UNSEEN = 0.4  # of that for threads, which merge one by one and so act on older news than lanes do
+BUSY_ROWS = 256  # most forks, and most words, that each thread has copies of
+BUSY_WORDS, FEWEST_BUSY_WORDS = 1024, 32  # words in all threads together, since more threads damp them more; per thread
+BUSY_USES = 128  # of a row in all threads together, between merges
 
 
 @dataclass(frozen=True)
@@ -102,11 +109,11 @@ class Plan:
             self.uses[shape.first_output :] = shares + settings.negative * drawn
             self.most_decisions += 1 + settings.negative
         softmax_words = shape.words * settings.softmax
-        reused = not (settings.cbow or settings.independent_negatives) and shape.words > REUSE_ABOVE
+        reused = (settings.reproducible or not settings.cbow) and not settings.independent_negatives
         self.losses = Losses(
             first_output=shape.first_output,
             negatives=settings.negative,
-            reuse=REUSE if reused else CREUSE,
+            reuse=REUSE if reused and shape.words > REUSE_ABOVE else 1,
             alias=alias,
             path_starts=path_starts,
             paths=paths,
@@ -118,9 +125,9 @@ class Plan:
         self.first_loss = math.log(shape.words) if settings.softmax else self.decisions * math.log(2)
         contexts = self.contexts if settings.whole_line or settings.fixed_window else settings.window + 1
         dots = (self.decisions + softmax_words) * (1 if settings.cbow else contexts) + contexts
-        self.input_half, self.output_half = (half * (CBOW_HALF if settings.cbow else 1) for half in (INPUT_HALF, OUTPUT_HALF))
+        self.half = CBOW_HALF if settings.cbow else HALF
         self.uses[: shape.words] *= contexts  # counted by position, so far as inputs go
-        self.parts = _parts(vocabulary, settings, self.uses[: shape.words], frozen, self.input_half)
+        self.parts = _parts(vocabulary, settings, self.uses[: shape.words], frozen, self.half)
         self.window_steps = max(contexts / self.batch, 1)  # on average
         self.token_cost = 3 * dots * max(shape.width, 64)  # multiply-adds for a token that is kept, roughly
 
@@ -137,12 +144,13 @@ class Plan:
 
     def busy(self, workers: int) -> Busy:
         """One worker needs no copies, and full softmax, where every row is equally busy, has no use for them."""
-        shape, size = self.shape, BUSY_ROWS if workers > 1 and not self.settings.softmax else 0
-        inputs = 0 if len(self.parts.starts) or not size else min(BUSY_IN, shape.words)
-        rows = np.r_[:inputs, shape.first_output - min(size, shape.forks) : shape.first_output + min(size, shape.outputs)]
+        shape, wanted = self.shape, workers > 1 and not self.settings.softmax
+        words = wanted * min(shape.words, BUSY_ROWS, max(BUSY_WORDS // workers, FEWEST_BUSY_WORDS))
+        inputs = 0 if len(self.parts.starts) else words
+        forks, outputs = wanted * min(shape.forks, BUSY_ROWS), min(shape.outputs, words)
+        rows = np.r_[:inputs, shape.first_output - forks : shape.first_output + outputs]
         uses = self.uses[rows] / np.where(rows < inputs, self.window_steps, 1).astype(np.float32)
-        halves = np.where(rows < inputs, self.input_half, self.output_half).astype(np.float32)
-        return Busy(rows, inputs, uses, halves, max(PATIENCE / workers, 2.0), workers)
+        return Busy(rows, inputs, uses, self.half * UNSEEN, max(BUSY_USES / workers, 2.0), workers)
 
 
 def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:

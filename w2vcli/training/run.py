@@ -9,13 +9,13 @@ from typing import Any
 
 from w2vcli.corpus import Source, corpus_files, count_corpus, read_corpus
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.files import PathLike, claim, is_stream, remove
+from w2vcli.files import PathLike, claim, is_stdout, is_stream, remove
 from w2vcli.formats import read_as_model
 from w2vcli.formats.vocabulary import Choice, choose_corpus
 from w2vcli.machine import choose_threads
 from w2vcli.model import Model
 from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.settings import Reading, Settings
+from w2vcli.settings import TOKENISING, Reading, Settings
 from w2vcli.training.checkpoints import Checkpoint, deferred_stop, fingerprint, stop_for
 from w2vcli.training.journal import Journal
 from w2vcli.training.outputs import Outputs
@@ -23,8 +23,6 @@ from w2vcli.training.start import inherit_settings
 from w2vcli.training.summary import TrainedVectors, summarise
 from w2vcli.training.trainer import Remote, Trainer
 from w2vcli.vectors import Vectors
-
-TOKENISING = ("lowercase", "words_only", "delimiter")
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,8 @@ class Job:
 def _check_options(job: Job) -> None:
     if job.checkpoint_every is not None and not job.checkpoint_every >= 0:
         raise SettingsError(f"--checkpoint-every must be at least 0 seconds, not {job.checkpoint_every}.")
+    if job.outputs.log and is_stdout(job.outputs.log):
+        raise SettingsError("Standard output has the summary. Name a file for --log.")
     if job.watch and not job.outputs.log:
         raise SettingsError("--watch records its cosines in the log. Add --log FILE.")
     if job.options.get("freeze") and not job.start_from:
@@ -81,8 +81,8 @@ def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
 def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
     files = corpus_files(choice.source)
     named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
-    inputs = [*files, *choice.vocabulary_files, *filter(None, [job.start_from])]
-    job.outputs.check_paths(settings, inputs, list(map(Path, named)) if files else [])
+    inputs = [*files, *(named if files else ()), *choice.vocabulary_files, *filter(None, [job.start_from])]
+    job.outputs.check_paths(settings, inputs)
 
 
 def _follow(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, heard: list[int]) -> None:

@@ -79,19 +79,16 @@ class Worker:
 
 def merge(model: NDArray[np.float32], plan: Plan, results: Sequence[Result], rate: float) -> Rows:
     """Combine the workers' rows into `model`, by the rule that combines lanes, and return those that changed."""
-
-    def closed(uses: NDArray[np.floating], rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return share_closed(uses, np.where(rows < plan.shape.inputs, plan.input_half, plan.output_half) / rate)
-
+    half = plan.half / rate
     uses, apart = np.zeros((2, len(model)))
     for (rows, _), own_uses, _ in results:
         uses[rows] += own_uses
-        apart[rows] += closed(own_uses, rows)
+        apart[rows] += share_closed(own_uses, half)
     changed, places = np.flatnonzero(uses), np.cumsum(uses > 0) - 1
     values = np.zeros((len(changed), model.shape[1]), np.float32)
     for (rows, own), _, _ in results:
         values[places[rows]] += own - model[rows]
-    values *= (closed(uses[changed], changed) / apart[changed]).astype(np.float32)[:, None]
+    values *= (share_closed(uses[changed], half) / apart[changed]).astype(np.float32)[:, None]
     values += model[changed]
     model[changed] = values
     return Rows(changed, values)

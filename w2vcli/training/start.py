@@ -23,7 +23,7 @@ _LOSS = ("hs", "negative", "softmax")
 _REPLACES = {
     **dict.fromkeys(_LOSS, (*_LOSS, "independent_negatives", "negative_exponent")),
     "cbow": ("lr", "independent_negatives"),
-    "classic": ("lr", "sample", "shuffle", "center"),
+    "classic": ("lr", "sample", "shuffle"),
     "window": ("whole_line",),
     "whole_line": ("fixed_window",),
 }

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +91,9 @@ class Trainer:
         else:
             workers = LANES if settings.reproducible else workers or threads
             streams = 1 if settings.shuffle else workers
-        self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers, settings.reproducible), streams)
+        self.state = (
+            resumed[1] if resumed else State(plan.block_size(len(tokens), workers, settings.reproducible), streams)
+        )
         self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
         self.total = corpus.tokens_kept * settings.epochs
         self._worst_loss = plan.first_loss * DIVERGED_LOSS ** (2 if earlier else 1)
@@ -103,6 +105,8 @@ class Trainer:
             self.engine = (Lanes if settings.reproducible else Threads)(plan, tokens, schedule, threads, workers)
             self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
         self.model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
+        if earlier and settings.freeze and earlier.settings.center:
+            self.model = replace(model, held_center=earlier.center())
         if not resumed:
             start.randomise(self.engine.matrix, shape, settings.seed)
         if source := resumed[0] if resumed else earlier:
