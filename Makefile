@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo text8 test lint clean
+.PHONY: demo text8 test test-ray docs lint clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -17,6 +17,12 @@ text8: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest
+
+test-ray: $(VENV)/.installed-dev $(VENV)/.installed-ray
+	$(BIN)/python -m pytest tests/training/test_ray.py
+
+docs: $(VENV)/.installed
+	$(BIN)/python -m w2vcli.cli.reference > docs/commands.md
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -32,7 +32,7 @@ class Options(TypedDict, total=False):
 
     cbow: bool
     hs: bool
-    negative: int | None
+    negative: int
     softmax: bool
     independent_negatives: bool
     negative_exponent: float
@@ -41,11 +41,11 @@ class Options(TypedDict, total=False):
     window: int
     fixed_window: bool
     whole_line: bool
-    sample: float | None
-    lr: float | None
+    sample: float
+    lr: float
     epochs: int
-    shuffle: bool | None
-    center: bool | None
+    shuffle: bool
+    center: bool
     subwords: bool
     min_n: int
     max_n: int

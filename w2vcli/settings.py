@@ -2,7 +2,7 @@
 
 import codecs
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from w2vcli.errors import SettingsError
@@ -14,11 +14,16 @@ DEFAULT_LOCAL_WORKERS = 2
 LOG_VERSION = 1
 
 NEGATIVE = 5
-RATE = 0.05
-SAMPLE = 1e-4
-FLAT_SAMPLE = 5  # the threshold is at least this many times the mean frequency, so a small catalogue is never thinned
-CLASSIC_RATE = 0.025  # and twice that for CBOW
-CLASSIC_SAMPLE = 1e-3
+# The C program's defaults, ours, and ours for prose, which gains from more training where baskets and walks lose.
+# CBOW doubles the rate in each.
+CLASSIC: dict[str, Any] = {"lr": 0.025, "epochs": 5, "sample": 1e-3, "negative_exponent": 0.75}
+CLASSIC |= {"shuffle": False, "center": False}
+TUNED: dict[str, Any] = CLASSIC | {"negative_exponent": 0.6, "shuffle": True, "center": True}
+PROSE: dict[str, Any] = TUNED | {"lr": 0.04, "epochs": 10, "sample": 5e-5}
+PROSE_LINE, PROSE_TOP_WORD = 12, 0.02  # prose has lines this long on average, and a word at least this frequent
+SAMPLE_COUNT = 200  # our `sample` is at least this ÷ the tokens, so a word seen up to 500 times is never thinned
+DEPENDS: Any = None  # on other settings or the corpus, until `Settings.resolved`
+
 PHRASE_THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}  # by score; the first is the default
 PHRASE_JOINER = "_"
 
@@ -81,24 +86,24 @@ class Reading:
 
 @dataclass(frozen=True)
 class Settings:
-    """What to train, and how. `resolved` fills in the settings that are None."""
+    """What to train, and how."""
 
     cbow: bool = False
     hs: bool = False
-    negative: int | None = None
+    negative: int = DEPENDS
     softmax: bool = False
     independent_negatives: bool = False
-    negative_exponent: float = 0.75
+    negative_exponent: float = DEPENDS
     classic: bool = False
     dim: int = 100
     window: int = 5
     fixed_window: bool = False
     whole_line: bool = False
-    sample: float | None = None
-    lr: float | None = None
-    epochs: int = 5
-    shuffle: bool | None = None
-    center: bool | None = None
+    sample: float = DEPENDS
+    lr: float = DEPENDS
+    epochs: int = DEPENDS
+    shuffle: bool = DEPENDS
+    center: bool = DEPENDS
     subwords: bool = False
     min_n: int = 3
     max_n: int = 6
@@ -122,6 +127,9 @@ class Settings:
             buckets=(1, MAX_WORDS),
             seed=(-(2**63), 2**63 - 1),
         )
+        for field in fields(self):  # so that hs=1, as gensim users write it, is the same setting as hs=True
+            if field.type is bool and getattr(self, field.name) is not None:
+                object.__setattr__(self, field.name, bool(getattr(self, field.name)))
         if self.lr == 0:
             raise SettingsError("--lr must be above 0, or nothing would be trained.")
         if self.softmax and (self.hs or self.negative):
@@ -131,13 +139,11 @@ class Settings:
         if self.softmax and self.reproducible:
             raise SettingsError("--softmax changes every row at every step, so it repeats only with --threads 1.")
 
-    def resolved(self, words: int) -> "Settings":
-        """These settings with every default filled in, for a vocabulary of this size."""
-        if self.classic:
-            defaults = {"lr": CLASSIC_RATE * (2 if self.cbow else 1), "sample": CLASSIC_SAMPLE}
-        else:
-            defaults = {"lr": RATE, "sample": max(SAMPLE, FLAT_SAMPLE / words)}
+    def resolved(self, tokens: int, prose: bool = False) -> "Settings":
+        """These settings with every default filled in, for a corpus of this size and kind."""
+        defaults: dict[str, Any] = dict(CLASSIC if self.classic else PROSE if prose else TUNED)
         defaults["negative"] = 0 if self.hs or self.softmax else NEGATIVE
-        defaults["shuffle"] = defaults["center"] = not self.classic
-        unset: dict[str, Any] = {name: value for name, value in defaults.items() if getattr(self, name) is None}
-        return replace(self, **unset)
+        defaults["lr"] *= 2 if self.cbow else 1
+        if not self.classic:
+            defaults["sample"] = max(defaults["sample"], SAMPLE_COUNT / tokens)
+        return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})

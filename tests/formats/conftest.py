@@ -38,7 +38,7 @@ def make_model():
         def rows(count):
             return (random.standard_normal((count, 16), np.float32) + 1)[:, :dim]
 
-        chosen = Settings(dim=dim, negative=5, sample=1e-4, **settings)
+        chosen = Settings(dim=dim, negative=5, sample=1e-4, epochs=5, **settings)
         if buckets:
             chosen = replace(chosen, subwords=True, buckets=buckets)
         vocabulary = Vocabulary(list(words), 10 * np.arange(len(words), 0, -1))

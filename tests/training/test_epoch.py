@@ -14,6 +14,7 @@ from w2vcli.huffman import build_tree
 from w2vcli.kernels.pairs import LINE_CONTEXTS
 from w2vcli.kernels.step import MAX_INPUTS
 from w2vcli.sampling import keep_probabilities
+from w2vcli.settings import Settings
 from w2vcli.subwords import ngram_buckets
 from w2vcli.training import plan, schedule
 
@@ -90,7 +91,7 @@ def test_random_pairs_do_not_depend_on_blocks_or_workers(monkeypatch, mode):
 
 @given(blocks=st.integers(1, 300), streams=st.integers(1, 70), size=st.integers(1, 50), shuffle=st.booleans())
 def test_the_schedule_visits_each_block_once_and_resumes_anywhere(blocks, streams, size, shuffle):
-    settings = replace(plan.Settings(epochs=2, shuffle=shuffle).resolved(100), lr=1.0)
+    settings = replace(Settings(epochs=2, shuffle=shuffle).resolved(100), lr=1.0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(schedule, "CHUNK", 1600)
         timetable = schedule.Schedule(settings, blocks * 10 - 3, 10, streams)
@@ -154,6 +155,7 @@ def test_a_word_is_trained_as_the_mean_of_its_parts(mode):
     """Over one batch, subwords equal plain training from the composed vectors, with each change sent to every part."""
     lines, settings = [["where", "here", "there", "where", "é"] * 3], PLAIN | mode | {"dim": 8, "lr": 0.05}
     plain, composed = trainer_on(lines, **settings), trainer_on(lines, **settings, subwords=True, buckets=50)
+    composed.engine.space.parts.loads[:] = 0  # no damping
     composed.model.input_vectors[:] *= 20
     start = plain.model.input_vectors[:] = composed.model.vectors().matrix
     expected = composed.model.input_vectors.astype(float)

@@ -6,6 +6,7 @@ import pytest
 import w2vcli
 from tests.training.corpora import MODES, finish, planted_accuracy, planted_lines, trainer_on, zipf_lines
 from w2vcli.errors import W2VError
+from w2vcli.settings import Settings
 
 PLANTED = planted_lines(12_000)
 EVERY_MODE = MODES | {
@@ -30,10 +31,10 @@ def test_every_mode_learns_the_planted_analogy(mode):
 @pytest.mark.parametrize("workers", [8, 64])
 @pytest.mark.parametrize("mode", [*MODES, "subwords"])
 def test_many_workers_learn_as_one_does(monkeypatch, mode, workers):
-    """Blocks stay as large as a large corpus has them. Adding the workers' changes as they are diverges here."""
-    monkeypatch.setattr("w2vcli.training.plan.ROUNDS", 20)
+    """Blocks are nearly as large as a large corpus has them. Adding the workers' changes as they are diverges here."""
+    monkeypatch.setattr("w2vcli.training.plan.ROUNDS", 60)
     one, many = (finish(trainer_on(PLANTED * 2, 1, count, dim=32, **EVERY_MODE[mode])) for count in (1, workers))
-    assert many.state.losses[-1] < 1.1 * one.state.losses[-1]
+    assert many.state.losses[-1] < 1.15 * one.state.losses[-1]
     assert planted_accuracy(many.model.vectors()) > 0.9
 
 
@@ -45,8 +46,9 @@ def test_many_workers_learn_as_one_does(monkeypatch, mode, workers):
 )
 @pytest.mark.parametrize("wide", [{}, {"window": 15}, {"reproducible": True}], ids=str)
 def test_the_default_rate_is_safe_on_very_repetitive_text(lines, mode, wide):
+    strongest = {"sample": 0, "lr": Settings(**mode).resolved(1, prose=True).lr}
     if not (mode.get("softmax") and wide.get("reproducible")):
-        trainer = finish(trainer_on(lines, 2, epochs=2, dim=32, **mode, **wide))
+        trainer = finish(trainer_on(lines, 2, epochs=2, dim=32, **strongest, **mode, **wide))
         assert trainer.state.losses[-1] < 1.2 * trainer.plan.first_loss
 
 
@@ -76,7 +78,22 @@ def test_a_reproducible_run_gives_the_same_bytes_on_any_number_of_threads(mode):
     assert planted_accuracy(runs[0].model.vectors()) > 0.9
 
 
-def test_the_defaults_thin_out_frequent_words_but_never_a_flat_catalogue():
-    baskets = np.random.default_rng(0).integers(0, 200, (3000, 5)).tolist()
-    assert w2vcli.train(baskets, whole_line=True, epochs=1).summary.pairs == 3000 * 5 * 4
-    assert w2vcli.train(zipf_lines(3000, 5), whole_line=True, epochs=1, min_count=1).summary.pairs < 3000 * 5 * 4 * 0.9
+@pytest.mark.parametrize(
+    ("lines", "options", "expected"),
+    [
+        (zipf_lines(400, 1000), {}, (10, 0.04, 5e-4)),
+        (zipf_lines(400, 1000), {"cbow": True, "epochs": 1}, (1, 0.08, 5e-4)),
+        (zipf_lines(400, 1000), {"classic": True}, (5, 0.025, 1e-3)),
+        (zipf_lines(400, 1000), {"whole_line": True}, (5, 0.025, 1e-3)),
+        (zipf_lines(80_000, 5), {}, (5, 0.025, 1e-3)),
+        (np.random.default_rng(0).integers(0, 200, (10_000, 40)).tolist(), {}, (5, 0.025, 1e-3)),
+    ],
+    ids=["prose", "cbow", "classic", "whole-line", "baskets", "walks"],
+)
+def test_only_prose_gets_more_training_than_in_c(lines, options, expected):
+    chosen = trainer_on(lines, **options).settings
+    assert (chosen.epochs, chosen.lr, chosen.sample) == expected
+
+
+def test_a_tiny_corpus_is_not_thinned_out():
+    assert w2vcli.train([["a", "b", "c"]], min_count=1, window=2, fixed_window=True).summary.pairs == 5 * 6

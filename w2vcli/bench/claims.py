@@ -21,7 +21,7 @@ from w2vcli.kernels.variants import Variant, train_pairs
 from w2vcli.machine import require_memory
 from w2vcli.progress import OnProgress, Progress, ignore_progress
 from w2vcli.sampling import alias_table, keep_probabilities, negative_probabilities
-from w2vcli.settings import NEGATIVE, Settings
+from w2vcli.settings import CLASSIC, NEGATIVE, Settings
 from w2vcli.training.workspace import aligned_zeros
 from w2vcli.vectors import Vectors
 
@@ -59,7 +59,9 @@ class PairMaker:
         counts = corpus.vocabulary.counts
         kept = keep_probabilities(counts, max(SAMPLE, 5 / len(counts)))  # a small vocabulary is not thinned
         self.tokens, self.keep = corpus.tokens, np.append(kept, 1)  # the last is LINE_END's
-        self.thresholds, self.others = alias_table(negative_probabilities(counts, Settings.negative_exponent)).T.copy()
+        self.thresholds, self.others = alias_table(
+            negative_probabilities(counts, CLASSIC["negative_exponent"])
+        ).T.copy()
 
     def pairs(self, start: int, stop: int, random: Generator) -> Pairs:
         tokens = self.tokens[start:stop]

@@ -119,7 +119,7 @@ class Trial:
 
 
 def _plan(vocabulary: Vocabulary, settings: Settings) -> Plan:
-    return Plan(vocabulary, settings.resolved(len(vocabulary)))
+    return Plan(vocabulary, settings.resolved(int(vocabulary.counts.sum())))
 
 
 def first_pairs(corpus: Corpus, wanted: int, words: int) -> tuple[Sample, int]:

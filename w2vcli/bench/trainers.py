@@ -44,8 +44,8 @@ Command = Callable[[Task], list[str]]
 
 def classic(mode: str, negative: int | None = None, **sizes: Any) -> Settings:
     """The C program's settings for a mode, all filled in. The tree is used alone, whatever `negative` is."""
-    settings = replace(MODES[mode], classic=True, negative=None if MODES[mode].hs else negative, **sizes)
-    return settings.resolved(words=1)
+    sizes["negative"] = None if MODES[mode].hs else negative
+    return replace(MODES[mode], classic=True, **sizes).resolved(tokens=1)
 
 
 def _flags(values: Mapping[str, object]) -> list[str]:

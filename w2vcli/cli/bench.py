@@ -15,7 +15,7 @@ from w2vcli.cli import output
 from w2vcli.cli.reading_options import Command, given_reading, reading_options
 from w2vcli.machine import choose_threads
 from w2vcli.progress import OnProgress
-from w2vcli.settings import Settings
+from w2vcli.settings import CLASSIC, Settings
 
 if TYPE_CHECKING:
     from w2vcli.formats.vocabulary import Choice
@@ -194,7 +194,7 @@ def init(seeds: int, pairs: int, threads: int | None, **options: Any) -> None:
               help=f"One of {', '.join(trainers.MODES)}.")  # fmt: skip
 @click.option("--classic", is_flag=True, help="Use the C program's settings, as `peers` does.")
 @number("--runs", 1, "Rounds, each with a new seed.")
-@number("--epochs", Settings.epochs, "Passes over the corpus.")
+@number("--epochs", CLASSIC["epochs"], "Passes over the corpus.")
 @threads_option
 @shared
 def scaling(

@@ -11,7 +11,7 @@ from w2vcli.cli.sections import SectionedCommand
 from w2vcli.errors import SettingsError
 from w2vcli.files import is_stdout
 from w2vcli.formats import FORMATS
-from w2vcli.settings import DEFAULT_VECTORS, Settings
+from w2vcli.settings import DEFAULT_VECTORS, PROSE, TUNED, Settings
 
 if TYPE_CHECKING:
     from w2vcli.training.summary import Summary
@@ -36,6 +36,10 @@ def option(*names: str, help: str, default: object = None, **details: Any) -> An
     return click.option(*names, default=None, help=help + f"  [default: {default}]" * bool(default), **details)
 
 
+def by_kind(name: str) -> str:
+    return f"{PROSE[name]:g} for prose, else {TUNED[name]:g}"
+
+
 def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[tuple[str, ...]]:
     for value in values:
         if value.count(":") != 1:
@@ -48,7 +52,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @option("-o", "--output", "path", type=PATH, help="A name in .bin is binary, another text.", default=DEFAULT_VECTORS)
 @option("--dim", type=int, help="Numbers in each vector.")
 @option("--window", type=int, help="Most context words on each side.")
-@option("--epochs", type=int, help="Passes over the corpus.")
+@option("--epochs", type=int, help="Passes over the corpus.", default=by_kind("epochs"))
 @option("--cbow", help="Train CBOW, not skip-gram.")
 @option("--subwords", help="Learn n-grams too, so that unseen words get vectors.")
 @option("--threads", type=int, help="Threads to use.", default="all cores")
@@ -56,11 +60,9 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @option("--negative", type=int, help="Negative samples for each pair.", default=settings.NEGATIVE)
 @option("--softmax", help="Full softmax: the very slow baseline.")
 @option("--independent-negatives", help="Fresh negatives and one update for each pair, as in C.")
-@option("--sample", type=float, help="Thin out words more frequent than this; 0 keeps all.",
-        default=f"the larger of {settings.SAMPLE:g} and {settings.FLAT_SAMPLE} ÷ words")  # fmt: skip
-@option("--lr", type=float, help="The learning rate at the start.", default=settings.RATE)
-@option("--classic", help=f"C's defaults: sample {settings.CLASSIC_SAMPLE:g}, rate {settings.CLASSIC_RATE:g} "
-        "(doubled for CBOW), no shuffling, no centring.")  # fmt: skip
+@option("--sample", type=float, help="Thin out words more frequent than this; 0 keeps all.", default=by_kind("sample"))
+@option("--lr", type=float, help="The rate at the start; for CBOW the default is doubled.", default=by_kind("lr"))
+@option("--classic", help="Use the C program's defaults throughout.")
 @option("--shuffle/--no-shuffle", help="Train blocks of text in random order.", default="on")
 @option("--center/--no-center", help="Subtract the mean from the finished vectors.", default="on")
 @option("--seed", type=int, help="Fixes the result on one thread, or with --reproducible.")
@@ -71,7 +73,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @reading_options
 @option("--whole-line", help="Use the whole line as the window, as for baskets.")
 @option("--fixed-window", help="Always use the full window, not a random part.")
-@option("--negative-exponent", type=float, help="Draw negatives by count to this power.")
+@option("--negative-exponent", type=float, help="Draw negatives by count^X.", default=TUNED["negative_exponent"])
 @option("--format", type=click.Choice(FORMATS), metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
 @option("--resume", help="Go on from this command's checkpoint, if there is one.")
 @option("--checkpoint-every", type=float, metavar="SECONDS", help="Time between checkpoints.",

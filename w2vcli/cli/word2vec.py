@@ -12,7 +12,7 @@ from w2vcli.cli.train import PATH, show_summary
 from w2vcli.errors import W2VError
 from w2vcli.files import is_stdout
 from w2vcli.progress import OnProgress, ignore_progress, log
-from w2vcli.settings import CLASSIC_RATE, CLASSIC_SAMPLE, NEGATIVE, Reading, Settings
+from w2vcli.settings import CLASSIC, NEGATIVE, Reading, Settings
 
 if TYPE_CHECKING:
     from w2vcli.training.summary import Summary
@@ -42,13 +42,13 @@ class WholeFlags(click.Command):
 @flag("-output", "path", PATH, None, "Where the vectors or classes go. Without it, words are only counted.")
 @flag("-size", "dim", int, Settings.dim, "Numbers in each vector.")
 @flag("-window", "window", int, Settings.window, "Most context words on each side.")
-@flag("-sample", "sample", float, CLASSIC_SAMPLE, "Thin out words more frequent than this; 0 keeps all.")
+@flag("-sample", "sample", float, CLASSIC["sample"], "Thin out words more frequent than this; 0 keeps all.")
 @flag("-hs", "hs", int, 0, "1 adds hierarchical softmax. Negatives stay on unless -negative is 0.")
 @flag("-negative", "negative", int, NEGATIVE, "Negative samples for each pair.")
 @flag("-threads", "threads", int, None, "Threads to use.  [default: all cores]")
-@flag("-iter", "epochs", int, Settings.epochs, "Passes over the corpus.")
+@flag("-iter", "epochs", int, CLASSIC["epochs"], "Passes over the corpus.")
 @flag("-min-count", "min_count", int, Reading.min_count, "Drop words seen fewer times.")
-@flag("-alpha", "lr", float, None, f"The learning rate at the start.  [default: {CLASSIC_RATE}, doubled for CBOW]")
+@flag("-alpha", "lr", float, None, f"The learning rate at the start.  [default: {CLASSIC['lr']}, doubled for CBOW]")
 @flag("-classes", "classes", click.IntRange(0), 0, "Write this many k-means classes of words, and no vectors.")
 @flag("-debug", "debug", int, 2, "0 prints nothing, 1 notes and a summary, and 2 progress too.")
 @flag("-binary", "binary", int, 0, "1 writes binary, and 0 text.")

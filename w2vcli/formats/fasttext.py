@@ -147,7 +147,7 @@ def _write_dictionary(file: BinaryIO, model: Model, subwords: Subwords | None) -
         version=VERSION,
         dim=settings.dim,
         window=settings.window,
-        epochs=settings.epochs,
+        epochs=settings.epochs or 0,
         min_count=min(model.reading.min_count, 2**31 - 1),
         negative=settings.negative or 5,
         word_ngrams=1,

@@ -26,7 +26,9 @@ class Ledger(NamedTuple):
     scales: np.ndarray  # (shares, copies, 2) float32: for each first copy, its scale and the uses of its row
     counts: np.ndarray  # (shares, 32): how many first copies
     changed: np.ndarray  # float32 by row, or empty: every use is added here
-    half: float
+    first_fork: int  # the rows before it are inputs
+    input_half: float
+    output_half: float
 
 
 def share_closed(uses: Any, half: Any) -> Any:
@@ -43,7 +45,7 @@ def combine_share(ledger: Ledger, parts: Parts, matrix: np.ndarray, rate: float,
     Words that have parts are left in their first copies, for `write_words`.
     """
     width, words, sums = matrix.shape[1], len(parts.starts) - 1, ledger.rows.view(np.float32)
-    half = np.float32(ledger.half / rate)
+    input_half, output_half = np.float32(ledger.input_half / rate), np.float32(ledger.output_half / rate)
     firsts, laters, scales = ledger.lists[share, 0], ledger.lists[share, 1], ledger.scales[share]
     count = later = 0
     for lane in range(len(ledger.home)):
@@ -56,7 +58,7 @@ def combine_share(ledger: Ledger, parts: Parts, matrix: np.ndarray, rate: float,
             prefetch(ledger.rows, 4 * firsts[min(at + 4 * LEAD, mine - 1), 0], 1)
             uses, is_first = np.float32(ledger.uses[lane, copy]), ledger.rows[row, FIRST] == 0
             sums[row, USES] += uses
-            sums[row, CLOSED] += _closed(uses, half)
+            sums[row, CLOSED] += _closed(uses, input_half if row < ledger.first_fork else output_half)
             copy += ledger.home[lane, 0]
             ledger.rows[row, FIRST] += copy * is_first
             firsts[count, 0], firsts[count, 1], laters[later, 0], laters[later, 1] = row, copy, row, copy
@@ -75,7 +77,7 @@ def combine_share(ledger: Ledger, parts: Parts, matrix: np.ndarray, rate: float,
         prefetch(matrix, firsts[coming, 0] * width, width)
         uses = sums[row, USES]
         scales[at, 1] = uses
-        scales[at, 0] = _closed(uses, half) / sums[row, CLOSED]
+        scales[at, 0] = _closed(uses, input_half if row < ledger.first_fork else output_half) / sums[row, CLOSED]
         if row >= words:
             add_change(matrix, width, row, copy, row, scales[at, 0])
         if len(ledger.changed):

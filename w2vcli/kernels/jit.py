@@ -59,12 +59,12 @@ class _Cache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            stored = self.path(signature, context.codegen()).read_bytes()
-        except OSError:
+            stored = pickle.loads(self.path(signature, context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
             _announce_compiling()
             return None
         rtsys.initialize(context)  # all that loading needs of `context.refresh()`, which takes a quarter of a second
-        return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
+        return compiler.CompileResult._rebuild(context, *stored)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         path = self.path(result.signature.args, result.codegen)

@@ -67,9 +67,11 @@ class Checkpoint:
         if not header.run:
             raise self._refuse("it is a finished model, not a checkpoint")
         before = asdict(header.settings) | asdict(header.reading) | header.run["facts"]
-        self._compare(before, asdict(settings.resolved(header.words)) | asdict(reading) | self.facts)
+        given = {name: value for name, value in asdict(settings).items() if value is not None}
+        self._compare(before, given | asdict(reading) | self.facts)
 
-    def load(self, corpus: Corpus) -> tuple[Model, State] | None:
+    def load(self, corpus: Corpus, settings: Settings) -> tuple[Model, State] | None:
+        """The saved run, if there is one. `settings` must be complete."""
         self._digest = corpus.digest
         if not self.path.exists():
             return None
@@ -80,6 +82,7 @@ class Checkpoint:
             raise self._refuse("the corpus has changed")
         if old.words != new.words or not np.array_equal(old.counts, new.counts):
             raise self._refuse("the vocabulary, from --vocab or --from, has changed")
+        self._compare(asdict(model.settings), asdict(settings))
         return model, State(**run["state"])
 
     def is_due(self, trainer: Trainer) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from w2vcli.kernels.combine import Ledger
 from w2vcli.kernels.rounds import train_rounds
 from w2vcli.kernels.sweep import sweep
-from w2vcli.training.plan import Plan
+from w2vcli.training.plan import HALF, Plan
 from w2vcli.training.schedule import Schedule, Slice
 from w2vcli.training.workspace import Workspace, aligned_zeros
 
@@ -58,7 +58,9 @@ def new_ledger(plan: Plan, home: NDArray, sources: NDArray, uses: NDArray, share
         scales=np.zeros((shares, copies, 2), np.float32),
         counts=aligned_zeros(shares, 32, np.int32),
         changed=np.zeros(plan.shape.rows * record, np.float32),
-        half=plan.half,
+        first_fork=plan.shape.inputs,
+        input_half=HALF,
+        output_half=plan.output_half,
     )
 
 

@@ -1,116 +1,87 @@
 """Turning settings and a vocabulary into the tables and sizes that the kernels take."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.errors import W2VError
 from w2vcli.huffman import build_tree
 from w2vcli.kernels.busy import Busy
 from w2vcli.kernels.copies import Parts
 from w2vcli.kernels.decisions import Losses
 from w2vcli.kernels.pairs import LINE_CONTEXTS, Text
 from w2vcli.kernels.scan import LINE_END
-from w2vcli.kernels.simd import LANES
 from w2vcli.kernels.step import AHEAD, MAX_INPUTS
-from w2vcli.machine import require_memory
 from w2vcli.sampling import alias_table, keep_probabilities, negative_probabilities
 from w2vcli.settings import Settings
 from w2vcli.subwords import ngram_buckets
+from w2vcli.training.shape import Shape
 from w2vcli.vocabulary import Vocabulary
 
-MAX_ROWS = 2**30  # a decision is an int32
-
 BLOCK = 1024  # tokens that a worker takes at a time
-LANE_BLOCK = 8192  # for a lane, which has to copy every row that a block uses
+LANE_BLOCK = 8192  # at most, for a lane: with many words, small blocks would spend their time copying rows
 BLOCK_COST = 2e8  # but fewer where they would take more than this many multiply-adds
 ROUNDS = 1250  # and fewer where a worker would get fewer blocks than this in a run
 
 REUSE = 4  # windows that each draw of negatives serves, in skip-gram and in lanes
 REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway
 
-# For `damping`. These were found by experiment: see docs/scaling.md.
-HALF, CBOW_HALF = 2.0, 6.0  # uses × rate
-UNSEEN = 0.4  # of that for threads, which merge one by one and so act on older news than lanes do
+HALF = 1.0  # uses × rate: see `damping`. Twice this lets a small vocabulary oscillate, and less slows learning
+# Among many words, most uses of an output row are as an easy negative, which hardly moves it. So in lanes an output
+# row gets another HALF for each so many words, up to a limit.
+WORDS_A_HALF, MOST_HALVES, MOST_CBOW_HALVES = 10_000, 3, 6
 BUSY_ROWS = 256  # most forks, and most words, that each thread has copies of
 BUSY_WORDS, FEWEST_BUSY_WORDS = 1024, 32  # words in all threads together, since more threads damp them more; per thread
 BUSY_USES = 128  # of a row in all threads together, between merges
-
-
-@dataclass(frozen=True)
-class Shape:
-    """Where the parts of a model lie in the one matrix: input rows, forks from the last to the root, output rows."""
-
-    words: int
-    inputs: int
-    forks: int
-    outputs: int
-    dim: int
-
-    @classmethod
-    def of(cls, words: int, settings: Settings) -> "Shape":
-        inputs = words + settings.buckets * settings.subwords
-        outputs = words * bool(settings.negative or settings.softmax)
-        return cls(words, inputs, (words - 1) * settings.hs, outputs, settings.dim)
-
-    @property
-    def first_output(self) -> int:
-        return self.inputs + self.forks
-
-    @property
-    def rows(self) -> int:
-        return self.first_output + self.outputs
-
-    @property
-    def width(self) -> int:
-        """Rows are padded with zeros to whole vectors."""
-        return -(-self.dim // LANES) * LANES
-
-    def require_room(self, extra_rows: int = 0) -> None:
-        remedy = f"Lower --dim{' or --buckets' * (self.inputs > self.words)}, raise --min-count, or set --max-vocab."
-        rows = self.rows + extra_rows
-        if rows > MAX_ROWS:
-            raise W2VError(f"A model can have {MAX_ROWS:,} rows, and this one would have {rows:,}. {remedy}")
-        result = self.words * self.dim  # the finished vectors are made while the model is still there
-        require_memory(4 * (rows * self.width + result), f"A model of {self.inputs:,} × {self.dim:,}", remedy)
 
 
 class Plan:
     """All that is fixed for a run, apart from the corpus. `settings` must be resolved."""
 
     def __init__(self, vocabulary: Vocabulary, settings: Settings, frozen: NDArray[np.bool_] | None = None) -> None:
-        assert settings.negative is not None
-        assert settings.sample is not None
         self.settings, self.shape = settings, Shape.of(len(vocabulary), settings)
         shape, counts = self.shape, vocabulary.counts
 
         kept = keep_probabilities(counts, settings.sample)
-        self.kept = float(kept @ counts / counts.sum())
+        self.kept = float(kept @ counts / counts.sum())  # the share of all tokens
         self.keep = (np.append(kept, 1) * 0xFFFFFFFF).astype(np.uint32)
-        shares = kept * counts / np.sum(kept * counts)  # how often each word is a step's target
+        targets = kept * counts / np.sum(kept * counts)  # how often each word is a step's target
+
         self.contexts = LINE_CONTEXTS if settings.whole_line else 2 * settings.window  # at most
+        contexts = self.contexts if settings.whole_line or settings.fixed_window else settings.window + 1  # on average
         self.batch = self.contexts if settings.cbow else 1 if settings.independent_negatives else MAX_INPUTS
 
         self.uses = np.zeros(shape.rows, np.float32)  # how often a step is expected to use each row
-        self.uses[: shape.words] = shares
+        self.uses[: shape.words] = targets * min(contexts, self.batch)
+        self.most_decisions = 0  # in a step
+        self.losses = self._losses(counts, targets)
+        self.parts = _parts(vocabulary, settings, targets * contexts, frozen)
+        halves = min(max(shape.words / WORDS_A_HALF, 1), MOST_CBOW_HALVES if settings.cbow else MOST_HALVES)
+        self.output_half = HALF * halves
+
+        self.decisions = float(self.uses[shape.inputs :].sum())  # in a step, on average
+        self.first_loss = math.log(shape.words) if settings.softmax else self.decisions * math.log(2)
+        dots = (self.decisions + self.losses.words) * (1 if settings.cbow else contexts) + contexts
+        self.token_cost = 3 * dots * max(shape.width, 64)  # multiply-adds for a token that is kept, roughly
+
+    def _losses(self, counts: NDArray[np.int64], targets: NDArray[np.float64]) -> Losses:
+        """Also adds each loss's part to `uses` and `most_decisions`."""
+        settings, shape = self.settings, self.shape
         path_starts, paths, alias = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros((0, 2), np.uint32)
-        self.most_decisions = 0
         if settings.hs:
             tree = build_tree(counts)
             rows = shape.first_output - 1 - (tree.turns >> 1)
             path_starts, paths = tree.starts, _padded(2 * rows + (tree.turns & 1))
-            self.uses += np.bincount(rows, np.repeat(shares, tree.depths), shape.rows)
+            self.uses += np.bincount(rows, np.repeat(targets, tree.depths), shape.rows)
             self.most_decisions += int(tree.depths.max())
         if settings.negative:
             drawn = negative_probabilities(counts, settings.negative_exponent)
             alias = alias_table(drawn)
-            self.uses[shape.first_output :] = shares + settings.negative * drawn
+            self.uses[shape.first_output :] = targets + settings.negative * drawn
             self.most_decisions += 1 + settings.negative
-        softmax_words = shape.words * settings.softmax
         reused = (settings.reproducible or not settings.cbow) and not settings.independent_negatives
-        self.losses = Losses(
+        softmax_words = shape.words * settings.softmax
+        return Losses(
             first_output=shape.first_output,
             negatives=settings.negative,
             reuse=REUSE if reused and shape.words > REUSE_ABOVE else 1,
@@ -121,20 +92,11 @@ class Plan:
             every_word=_padded(2 * (shape.first_output + np.arange(softmax_words))),
         )
 
-        self.decisions = float(self.uses[shape.inputs :].sum())  # in a step, on average
-        self.first_loss = math.log(shape.words) if settings.softmax else self.decisions * math.log(2)
-        contexts = self.contexts if settings.whole_line or settings.fixed_window else settings.window + 1
-        dots = (self.decisions + softmax_words) * (1 if settings.cbow else contexts) + contexts
-        self.half = CBOW_HALF if settings.cbow else HALF
-        self.uses[: shape.words] *= contexts  # counted by position, so far as inputs go
-        self.parts = _parts(vocabulary, settings, self.uses[: shape.words], frozen, self.half)
-        self.window_steps = max(contexts / self.batch, 1)  # on average
-        self.token_cost = 3 * dots * max(shape.width, 64)  # multiply-adds for a token that is kept, roughly
-
     def block_size(self, tokens: int, workers: int, lanes: bool) -> int:
         """A small corpus gets small blocks, so that the workers never hold much of a run between them."""
         share = tokens * self.settings.epochs // (ROUNDS * workers)
-        return max(1, min(LANE_BLOCK if lanes else BLOCK, int(BLOCK_COST / self.token_cost), max(16, share)))
+        most = min(max(self.shape.words // 8, BLOCK), LANE_BLOCK) if lanes else BLOCK
+        return max(1, min(most, int(BLOCK_COST / self.token_cost), max(16, share)))
 
     def text(self, tokens: NDArray[np.int32], block: int) -> Text:
         settings = self.settings
@@ -149,8 +111,7 @@ class Plan:
         inputs = 0 if len(self.parts.starts) else words
         forks, outputs = wanted * min(shape.forks, BUSY_ROWS), min(shape.outputs, words)
         rows = np.r_[:inputs, shape.first_output - forks : shape.first_output + outputs]
-        uses = self.uses[rows] / np.where(rows < inputs, self.window_steps, 1).astype(np.float32)
-        return Busy(rows, inputs, uses, self.half * UNSEEN, max(BUSY_USES / workers, 2.0), workers)
+        return Busy(rows, inputs, self.uses[rows], HALF, max(BUSY_USES / workers, 2.0), workers)
 
 
 def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:
@@ -158,16 +119,16 @@ def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:
     return np.concatenate([entries, np.zeros(4 * AHEAD, np.int32)], dtype=np.int32)
 
 
-def _parts(vocabulary: Vocabulary, settings: Settings, uses: NDArray, frozen: NDArray | None, half: float) -> Parts:
+def _parts(vocabulary: Vocabulary, settings: Settings, uses: NDArray, frozen: NDArray | None) -> Parts:
     """The loads are for one position. A workspace scales them to the number of positions that its copies span."""
     if frozen is None and not settings.subwords:
-        return Parts(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), half)
+        return Parts(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), HALF)
     starts, rows = np.arange(len(uses) + 1), np.arange(len(uses), dtype=np.int32)
     if settings.subwords:
         ngram_starts, buckets = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
         starts, rows = starts + ngram_starts, np.insert(buckets + len(uses), ngram_starts[:-1], rows)
     loads = np.bincount(rows, np.repeat(uses, np.diff(starts)))[rows].astype(np.float32)
-    return Parts(starts, rows, loads if frozen is None else np.where(frozen[rows], np.float32(np.inf), loads), half)
+    return Parts(starts, rows, loads if frozen is None else np.where(frozen[rows], np.float32(np.inf), loads), HALF)
 
 
 def _line_spans(tokens: NDArray[np.int32], block: int) -> NDArray[np.int64]:

@@ -19,7 +19,7 @@ from w2vcli.settings import TOKENISING, Reading, Settings
 from w2vcli.training.checkpoints import Checkpoint, deferred_stop, fingerprint, stop_for
 from w2vcli.training.journal import Journal
 from w2vcli.training.outputs import Outputs
-from w2vcli.training.start import inherit_settings
+from w2vcli.training.start import complete, inherit_settings
 from w2vcli.training.summary import TrainedVectors, summarise
 from w2vcli.training.trainer import Remote, Trainer
 from w2vcli.vectors import Vectors
@@ -158,8 +158,9 @@ def run(job: Job) -> TrainedVectors:
             on_progress=job.on_progress,
         )
         choice.check(corpus.digest)
+        settings = complete(settings, choice.reading, corpus)
         outputs.prepare(corpus, settings)
-        resumed = checkpoint.load(corpus) if checkpoint else None
+        resumed = checkpoint.load(corpus, settings) if checkpoint else None
         trainer = Trainer(
             corpus, settings, choice.reading, threads=threads, earlier=earlier, resumed=resumed, remote=remote
         )

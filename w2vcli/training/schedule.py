@@ -74,7 +74,6 @@ class Schedule:
 
     def slices(self, turn: int, size: int) -> Iterator[Slice]:
         """From `turn` on, `size` turns at a time. The blocks and rates don't depend on either."""
-        assert self.settings.lr is not None
         chunk = CHUNK // max(self.block, 16) // self.streams * self.streams
         while turn < self.turns:
             epoch, place = divmod(turn, self.blocks)

@@ -12,7 +12,7 @@ from w2vcli.kernels.combine import share_closed
 from w2vcli.kernels.random import skip
 from w2vcli.machine import usable_cores
 from w2vcli.training.engines import Lanes
-from w2vcli.training.plan import Plan
+from w2vcli.training.plan import HALF, Plan
 from w2vcli.training.schedule import Schedule, Slice
 
 MARGIN = 256  # tokens on either side of a share for each word of the window, so that windows cross its edges
@@ -79,16 +79,16 @@ class Worker:
 
 def merge(model: NDArray[np.float32], plan: Plan, results: Sequence[Result], rate: float) -> Rows:
     """Combine the workers' rows into `model`, by the rule that combines lanes, and return those that changed."""
-    half = plan.half / rate
+    half = np.where(np.arange(len(model)) < plan.shape.inputs, HALF, plan.output_half) / rate
     uses, apart = np.zeros((2, len(model)))
     for (rows, _), own_uses, _ in results:
         uses[rows] += own_uses
-        apart[rows] += share_closed(own_uses, half)
+        apart[rows] += share_closed(own_uses, half[rows])
     changed, places = np.flatnonzero(uses), np.cumsum(uses > 0) - 1
     values = np.zeros((len(changed), model.shape[1]), np.float32)
     for (rows, own), _, _ in results:
         values[places[rows]] += own - model[rows]
-    values *= (share_closed(uses[changed], half) / apart[changed]).astype(np.float32)[:, None]
+    values *= (share_closed(uses[changed], half[changed]) / apart[changed]).astype(np.float32)[:, None]
     values += model[changed]
     model[changed] = values
     return Rows(changed, values)

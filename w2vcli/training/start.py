@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.corpus import Counts
 from w2vcli.errors import SettingsError
 from w2vcli.huffman import build_tree
 from w2vcli.kernels.random import fill_uniform
 from w2vcli.model import Model
 from w2vcli.progress import log
-from w2vcli.settings import Reading, Settings, flag
-from w2vcli.training.plan import Shape
+from w2vcli.settings import PROSE_LINE, PROSE_TOP_WORD, Reading, Settings, flag
 from w2vcli.training.schedule import START, random_key
+from w2vcli.training.shape import Shape
 from w2vcli.vocabulary import Vocabulary
 
 ROWS_AT_A_TIME = 1 << 16
@@ -21,9 +22,9 @@ ROWS_AT_A_TIME = 1 << 16
 # Settings that depend on one another: giving the first drops what an earlier model says about the second.
 _LOSS = ("hs", "negative", "softmax")
 _REPLACES = {
-    **dict.fromkeys(_LOSS, (*_LOSS, "independent_negatives", "negative_exponent")),
+    **dict.fromkeys(_LOSS, (*_LOSS, "independent_negatives")),
     "cbow": ("lr", "independent_negatives"),
-    "classic": ("lr", "sample", "shuffle"),
+    "classic": ("lr", "epochs", "negative_exponent", "sample", "shuffle"),
     "window": ("whole_line",),
     "whole_line": ("fixed_window",),
 }
@@ -41,6 +42,14 @@ def randomise(matrix: NDArray[np.float32], shape: Shape, seed: int) -> None:
     key = random_key(seed, START)
     for first in range(0, shape.inputs, ROWS_AT_A_TIME):
         fill_uniform(key, matrix, first, min(first + ROWS_AT_A_TIME, shape.inputs), shape.dim, 0.5 / shape.dim)
+
+
+def complete(settings: Settings, reading: Reading, counts: Counts) -> Settings:
+    """Fill in the defaults that suit this corpus."""
+    frequencies = counts.vocabulary.counts
+    tokens = int(frequencies.sum())  # as subsampling counts them, so with those of --vocab or --from
+    steep, long_lines = frequencies[0] >= PROSE_TOP_WORD * tokens, counts.tokens_read >= PROSE_LINE * counts.lines
+    return settings.resolved(tokens, bool(steep and long_lines and not settings.whole_line and not reading.delimiter))
 
 
 def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:

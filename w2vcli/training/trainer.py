@@ -16,8 +16,9 @@ from w2vcli.progress import log
 from w2vcli.settings import Reading, Settings
 from w2vcli.training import start
 from w2vcli.training.engines import LANES, NOTHING, Engine, Lanes, Threads
-from w2vcli.training.plan import Plan, Shape
+from w2vcli.training.plan import Plan
 from w2vcli.training.schedule import Schedule
+from w2vcli.training.shape import Shape
 
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
 DIVERGED_VALUE = 1e4
@@ -80,7 +81,7 @@ class Trainer:
     ) -> None:
         vocabulary, tokens = corpus.vocabulary, corpus.tokens
         _require_pairs(corpus)
-        self.settings = settings = settings.resolved(len(vocabulary))
+        self.settings = settings = start.complete(settings, reading, corpus)
         shape = Shape.of(len(vocabulary), settings)
         shape.require_room()
         frozen = start.frozen_rows(earlier, vocabulary, shape) if earlier and settings.freeze else None

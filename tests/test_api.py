@@ -1,0 +1,75 @@
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
+from typing import get_type_hints
+
+import pytest
+
+import w2vcli
+from tests.training.corpora import planted_lines, zipf_lines
+from w2vcli import api
+from w2vcli.cli import train
+from w2vcli.settings import Reading, Settings
+
+LINES = planted_lines(1500)
+
+
+def test_every_setting_is_a_typed_keyword_and_an_option():
+    types = {field.name: field.type for kind in (Reading, Settings) for field in fields(kind)}
+    assert get_type_hints(api.Options) == types
+    assert types.keys() <= {param.name for param in train.command.params}
+
+
+def test_paths_lists_and_generators_give_the_same_vectors_and_write_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = zipf_lines(300, 20)
+    (tmp_path / "text").write_text("\n".join(" ".join(map(str, line)) for line in lines))
+    runs = [w2vcli.train(source, threads=1) for source in ("text", [tmp_path / "text"], lines, iter(lines))]
+    assert len({(tuple(run.words), run.matrix.tobytes()) for run in runs}) == 1
+    assert runs[0].neighbors(0) == runs[2].neighbors("0")
+    assert [file.name for file in tmp_path.iterdir()] == ["text"]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "options", "cause"),
+    [
+        (["a b c", "d e f"], {}, "token lists"),
+        (iter(["a b c"]), {}, "list of tokens"),
+        (LINES, {"vector_size": 5}, "Look at 'dim'"),
+        (LINES, {"epoch": 5}, "Look at 'epochs'"),
+        (LINES, {"dim": 2.5}, "whole number"),
+        (LINES, {"workers": 4}, "threads"),
+    ],
+)
+def test_a_mistake_is_our_own_error(corpus, options, cause):
+    with pytest.raises(w2vcli.W2VError, match=cause):
+        w2vcli.train(corpus, **options)
+
+
+def test_progress_comes_by_callback():
+    events = []
+    summary = w2vcli.train(LINES, on_progress=events.append, epochs=3).summary
+    training = [event for event in events if event.stage == "training"]
+    assert [event.done for event in training] == sorted({event.done for event in training})
+    assert training[-1].done == training[-1].total == 3 * summary.tokens
+    assert (training[0].epoch, training[-1].epoch) == (1, 3)
+    assert training[-1].loss < training[0].loss
+
+
+def reproducible_bytes(path=None):
+    return w2vcli.train(LINES, path, reproducible=True).matrix.tobytes()
+
+
+def test_several_threads_train_at_once(tmp_path):
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(reproducible_bytes, [tmp_path / str(n) for n in range(6)])) == {reproducible_bytes()}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_trains_after_its_parent():
+    expected, context = reproducible_bytes(), multiprocessing.get_context("fork")
+    results = context.Queue()
+    child = context.Process(target=lambda: results.put(reproducible_bytes()))
+    child.start()
+    assert results.get(timeout=120) == expected
+    child.join()
