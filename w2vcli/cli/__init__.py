@@ -1,5 +1,7 @@
 """The `w2v` command. Each subcommand is the `command` of the module named after it, imported only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -84,4 +86,6 @@ def main() -> None:
     from w2vcli.cli import output
 
     output.set_up()
+    gc.set_threshold(100_000)  # Numba's modules are many objects and no garbage. Not searching them,
+    atexit.register(gc.freeze)  # now or at exit, saves a fifth of a short run
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, so no temporary file is left
