@@ -73,7 +73,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @reading_options
 @option("--whole-line", help="Use the whole line as the window, as for baskets.")
 @option("--fixed-window", help="Always use the full window, not a random part.")
-@option("--negative-exponent", type=float, help="Draw negatives by count^X.", default=TUNED["negative_exponent"])
+@option("--negative-exponent", type=float, help="Draw negatives by count^X.", default=by_kind("negative_exponent"))
 @option("--format", type=click.Choice(FORMATS), metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
 @option("--resume", help="Go on from this command's checkpoint, if there is one.")
 @option("--checkpoint-every", type=float, metavar="SECONDS", help="Time between checkpoints.",
