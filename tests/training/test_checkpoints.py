@@ -115,6 +115,42 @@ def test_a_second_ctrl_c_abandons_the_save_and_keeps_the_last_checkpoint(tmp_pat
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved]
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_that_is_sent_twice_still_saves(tmp_path, monkeypatch, number):
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(number))
+    before = signal.signal(number, signal.SIG_DFL)  # the tests may be run under nohup
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        w2vcli.train(LINES, tmp_path / "v.bin", on_progress=interrupt_at(7, number))
+    signal.signal(number, before)
+    assert read_model(tmp_path / "v.bin.checkpoint")[1]["state"]["turn"]
+
+
+def test_a_run_under_nohup_outlives_its_terminal(tmp_path):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    w2vcli.train(LINES, tmp_path / "v.bin", on_progress=interrupt_at(7, signal.SIGHUP))
+    signal.signal(signal.SIGHUP, before)
+    assert [file.name for file in tmp_path.iterdir()] == ["v.bin"]
+
+
+def test_ctrl_c_saves_although_it_also_stopped_the_reader_of_the_notes(tmp_path):
+    (tmp_path / "text").write_text(TEXT)
+    command = [sys.executable, "-m", "w2vcli", "train", "text", "--epochs", "100000", "--log", "log"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as run:
+        while run.poll() is None and not (tmp_path / "log").exists():
+            time.sleep(0.01)
+        run.stderr.close()
+        run.send_signal(signal.SIGINT)
+    assert run.returncode == 130
+    assert read_model(tmp_path / "vectors.bin.checkpoint")[1]["state"]["turn"]
+
+
+def test_a_run_needs_no_standard_streams(tmp_path):
+    (tmp_path / "text").write_text(TEXT)
+    command = ["sh", "-c", '"$0" -m w2vcli train text --threads 9999 <&- >&- 2>&-', sys.executable]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert len(w2vcli.load(tmp_path / "vectors.bin")) > 100
+
+
 def test_a_disk_that_fills_up_loses_neither_the_run_nor_the_old_file(tmp_path, monkeypatch, caplog):
     def fail(_):
         raise OSError(errno.ENOSPC, "No space left on device")

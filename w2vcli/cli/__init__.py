@@ -64,7 +64,9 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            from w2vcli.cli import output
+
+            output.discard(sys.stdout)
             ctx.exit(0)
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""

@@ -6,10 +6,12 @@ A terminal gets rich tables and a progress bar, and a pipe gets tab-separated li
 import io
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 import click
 
@@ -27,8 +29,17 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS | _STRAY_BYTES)
 
 
+def discard(stream: TextIO) -> None:
+    """Send a stream that nobody reads any more to the null device, with what is left in its buffer."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def note(message: str) -> None:
-    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+    """The work goes on if nobody is left to read: Ctrl-C stops a `tee` too, and a checkpoint must still be saved."""
+    try:
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
 
 
 class _Notes(logging.Handler):
@@ -38,6 +49,9 @@ class _Notes(logging.Handler):
 
 def set_up() -> None:
     """Show the library's notes, and let words that aren't valid UTF-8 pass through pipes unchanged."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by whoever started us
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
     log.handlers = [_Notes()]
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):

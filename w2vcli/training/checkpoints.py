@@ -113,19 +113,21 @@ def stop_for(number: int) -> BaseException:
 
 @contextmanager
 def deferred_stop(wanted: bool) -> Iterator[list[int]]:
-    """Put off the first Ctrl-C or SIGTERM, and note it in the list, so that the run can be saved. A second one stops.
+    """Put off Ctrl-C, SIGTERM and SIGHUP, and note them in the list, so that the run can be saved.
 
-    Only the main thread hears signals, so in any other the list stays empty.
+    A further Ctrl-C stops at once. The others don't, since `timeout` and a closing terminal send theirs twice. Only the
+    main thread hears signals, so in any other the list stays empty.
     """
     heard: list[int] = []
 
     def hear(number: int, _: object) -> None:
-        if heard:
-            raise stop_for(number)
+        if heard and number == signal.SIGINT:
+            raise KeyboardInterrupt
         heard.append(number)
 
     listening = wanted and threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if listening else ()
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    numbers = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (not under_nohup)] if listening else []
     before = {number: signal.signal(number, hear) for number in numbers}
     try:
         yield heard

@@ -104,7 +104,7 @@ def _follow(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, heard: li
 
 
 def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: int) -> Vectors:
-    """A signal that comes when only the writing is left does not stop it, unless it is the second."""
+    """A signal that comes when only the writing is left does not stop it, unless it is a second Ctrl-C."""
     with deferred_stop(checkpoint is not None) as heard:
         _follow(job, trainer, checkpoint, heard)
         vectors = trainer.model.vectors()
