@@ -164,11 +164,12 @@ def test_a_disk_that_fills_up_loses_neither_the_run_nor_the_old_file(tmp_path, m
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
-def test_a_model_whose_output_fails_is_kept_as_a_checkpoint(tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", [W2VError, OSError, MemoryError])
+def test_a_model_whose_output_fails_is_kept_as_a_checkpoint(tmp_path, monkeypatch, kind):
     def fail(*_, **__):
-        raise W2VError("The disk is gone.")
+        raise kind("The room is gone.")
 
-    with monkeypatch.context() as patch, pytest.raises(W2VError, match="gone"):  # noqa: PT012
+    with monkeypatch.context() as patch, pytest.raises(kind, match="gone"):  # noqa: PT012
         patch.setattr("w2vcli.training.outputs.write_vectors", fail)
         w2vcli.train(LINES, tmp_path / "v.bin", threads=1)
     events = []

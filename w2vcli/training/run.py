@@ -107,11 +107,11 @@ def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: i
     """A signal that comes when only the writing is left does not stop it, unless it is a second Ctrl-C."""
     with deferred_stop(checkpoint is not None) as heard:
         _follow(job, trainer, checkpoint, heard)
-        vectors = trainer.model.vectors()
         try:
+            vectors = trainer.model.vectors()
             job.outputs.write(trainer.model, vectors, threads)
-        except W2VError:
-            if checkpoint and checkpoint.save(trainer):
+        except (W2VError, OSError, MemoryError) as error:
+            if checkpoint and not isinstance(error, BrokenPipeError) and checkpoint.save(trainer):
                 log.warning("The trained model is in %s. To write it out, %s.", checkpoint.path, job.how_to_resume)
             raise
         if checkpoint:
