@@ -1,4 +1,6 @@
 import errno
+import subprocess
+import sys
 
 import pytest
 
@@ -40,3 +42,12 @@ def test_bad_outputs_are_refused(tmp_path, name, cause):
     (tmp_path / "corpus").touch()
     with pytest.raises(W2VError, match=cause):
         check_output(tmp_path / name, [tmp_path / "corpus"])
+
+
+def test_a_file_on_standard_input_is_an_input_too(tmp_path):
+    (path := tmp_path / "v.txt").write_text("2 1\na 1\nb 2\n")
+    with path.open() as file:
+        command = [sys.executable, "-m", "w2vcli", "convert", "-", path, "--limit", "1"]
+        result = subprocess.run(command, stdin=file, capture_output=True, text=True, check=False)
+    assert "is an input" in result.stderr
+    assert path.read_text() == "2 1\na 1\nb 2\n"

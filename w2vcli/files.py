@@ -30,6 +30,14 @@ def is_stream(path: Path) -> bool:
     return is_stdout(path) or (path.exists() and not path.is_file() and not path.is_dir())
 
 
+def _is_same_file(path: Path, source: Path) -> bool:
+    """A source of "-" is whichever file standard input comes from."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if str(source) == "-" else source.stat())
+    except OSError:
+        return False
+
+
 def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, an output that can't be written or that is, or is inside, an input."""
     if is_stream(path):
@@ -42,7 +50,7 @@ def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
     if not os.access(folder, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise W2VError(f"Can't write {path}: it or its folder is read-only. Name another file.")
     for source in map(Path, inputs):
-        if path.exists() and source.exists() and path.samefile(source):
+        if _is_same_file(path, source):
             raise W2VError(f"{path} is an input of this command and would be overwritten. Name another output.")
         if source.resolve() in path.resolve().parents:
             raise W2VError(f"{path} would become part of the corpus {source}. Name an output outside that folder.")

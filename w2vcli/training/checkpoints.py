@@ -34,9 +34,8 @@ def fingerprint(model: Model) -> str:
 class Checkpoint:
     """The checkpoint beside one output. `facts` are what else, besides settings and text, decides the result."""
 
-    def __init__(self, output: Path, every: float | None, facts: dict[str, Any]) -> None:
-        self.path = output.with_name(output.name + ".checkpoint")
-        self.every, self.facts = every, facts
+    def __init__(self, path: Path, every: float | None, facts: dict[str, Any]) -> None:
+        self.path, self.every, self.facts = path, every, facts
         self._digest = ""
         self._saved_at = time.monotonic()
         self._save_seconds: float | None = None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from w2vcli.corpus import Counts
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.files import check_output, free_space, is_stream, numbered_name
+from w2vcli.files import check_output, free_space, is_stdout, is_stream, numbered_name
 from w2vcli.formats import choose_format, estimate_size, output_paths, write_fasttext, write_vectors
 from w2vcli.formats.model import write_model
 from w2vcli.machine import show_bytes
@@ -31,9 +31,21 @@ class Outputs:
     ngrams: Path | None = None  # where a subword run keeps its n-grams when `vectors` can't
 
     @property
+    def _vector_paths(self) -> list[Path]:
+        return output_paths(self.vectors, choose_format(self.vectors, self.format)) if self.vectors else []
+
+    @property
     def paths(self) -> list[Path]:
-        vectors = output_paths(self.vectors, choose_format(self.vectors, self.format)) if self.vectors else []
-        return [path for path in (*vectors, self.model, self.ngrams, self.log) if path]
+        return [path for path in (*self._vector_paths, self.model, self.ngrams, self.log) if path]
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in self.paths if not is_stream(path)]
+
+    @property
+    def checkpoint(self) -> Path | None:
+        """Beside the first file, unless that is only the log."""
+        return next((path.with_name(path.name + ".checkpoint") for path in self.files[:1] if path != self.log), None)
 
     def check_paths(self, settings: Settings, inputs: Sequence[Path]) -> None:
         if self.vectors and settings.subwords and not self.format:
@@ -41,11 +53,17 @@ class Outputs:
                 self.format = "fasttext"
             elif not (self.model or is_stream(self.vectors)):
                 self.ngrams = self.vectors.with_name(self.vectors.name + ".ngrams.bin")
-        paths = self.paths
-        for path in paths:
+        for path in self.paths:
             check_output(path, inputs)
-            if sum(path.resolve() == other.resolve() for other in paths) > 1 and not is_stream(path):
-                raise SettingsError(f"{path} is named for two outputs. Give each its own file.")
+        if sum(map(is_stdout, self.paths)) > 1:
+            raise SettingsError("Standard output is named for two outputs. Give one of them a file.")
+        files = [*self.files, *filter(None, [self.checkpoint])]
+        for path in files:
+            if sum(path.resolve() == other.resolve() for other in files) > 1:
+                clash = "is where the checkpoint goes" if path == self.checkpoint else "is named for two outputs"
+                raise SettingsError(f"{path} {clash}. Give each its own file.")
+        if self.default_name and len(pair := self._vector_paths) > 1 and any(path.exists() for path in pair):
+            raise SettingsError(f"An old {pair[0]} can't be kept in a format of two files. Name the output with -o.")
 
     def prepare(self, counts: Counts, settings: Settings) -> None:
         """Settle the format, now that the words are known, and refuse what it or the disk can't hold."""

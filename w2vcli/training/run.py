@@ -9,7 +9,7 @@ from typing import Any
 
 from w2vcli.corpus import Source, corpus_files, count_corpus, read_corpus
 from w2vcli.errors import SettingsError, W2VError
-from w2vcli.files import PathLike, claim, is_stdout, is_stream, remove
+from w2vcli.files import PathLike, claim, is_stdout, remove
 from w2vcli.formats import read_as_model
 from w2vcli.formats.vocabulary import Choice, choose_corpus
 from w2vcli.machine import choose_threads
@@ -137,13 +137,13 @@ def run(job: Job) -> TrainedVectors:
     _check_paths(job, choice, settings)
 
     with ExitStack() as stack:
-        checkpoint, files = None, [path for path in outputs.paths if not is_stream(path)]
+        checkpoint, files = None, outputs.files
         for path in files:
             stack.enter_context(claim(path))
         remote = stack.enter_context(_connect(job, settings))
-        if files and files[0] != outputs.log:
+        if outputs.checkpoint:
             facts = {"workers": remote and remote.workers, "from": earlier and fingerprint(earlier)}
-            checkpoint = Checkpoint(files[0], job.checkpoint_every, facts)
+            checkpoint = Checkpoint(outputs.checkpoint, job.checkpoint_every, facts)
             checkpoint.check_early(job.resume, settings, choice.reading)
         elif job.resume or job.checkpoint_every is not None:
             raise SettingsError("A checkpoint is kept beside the output. Name an output file.")
