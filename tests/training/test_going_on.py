@@ -65,3 +65,10 @@ def test_a_new_loss_replaces_the_old_one_and_the_shape_is_fixed(tmp_path):
     for change in ({"dim": 13}, SUBWORDS):
         with pytest.raises(SettingsError, match="The model of --from has"):
             w2vcli.train(NEW, start_from=tmp_path / "old", **change)
+
+
+def test_a_new_way_to_split_replaces_the_old_one(tmp_path):
+    (tmp_path / "text").write_text("A b,c\n" * 9)
+    w2vcli.train(tmp_path / "text", save_model=tmp_path / "old", delimiter=",", lowercase=True)
+    new = w2vcli.train(tmp_path / "text", start_from=tmp_path / "old", words_only=True)
+    assert sorted(new.words) == ["a", "a b", "b", "c"]

@@ -147,7 +147,8 @@ class Choice:
             )
 
 
-def _spelt(name: str, value: Any) -> str:
+def spelt(name: str, value: Any) -> str:
+    """An option with its value, as a user would type it."""
     if value is None or value is False:
         return f"no {flag(name)}"
     return flag(name) if value is True else f"{flag(name)} {value!r}"
@@ -164,8 +165,8 @@ def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: 
         conflicts.append("max_vocab")
     for name in conflicts:
         raise SettingsError(
-            f"{path} was counted with {_spelt(name, recorded[name])}, which conflicts with "
-            f"{_spelt(name, wanted[name])}. Drop the option, run `w2v vocab` again with it, "
+            f"{path} was counted with {spelt(name, recorded[name])}, which conflicts with "
+            f"{spelt(name, wanted[name])}. Drop the option, run `w2v vocab` again with it, "
             "or name the corpus and no vocabulary file."
         )
     return replace(Reading(**{name: recorded[name] for name in (*binding, "min_count", "max_vocab")}), **given)

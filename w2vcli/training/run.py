@@ -15,11 +15,11 @@ from w2vcli.formats.vocabulary import Choice, choose_corpus
 from w2vcli.machine import choose_threads
 from w2vcli.model import Model
 from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.settings import TOKENISING, Reading, Settings
+from w2vcli.settings import Reading, Settings
 from w2vcli.training.checkpoints import Checkpoint, deferred_stop, fingerprint, stop_for
 from w2vcli.training.journal import Journal
 from w2vcli.training.outputs import Outputs
-from w2vcli.training.start import complete, inherit_settings
+from w2vcli.training.start import complete, inherit_reading, inherit_settings
 from w2vcli.training.summary import TrainedVectors, summarise
 from w2vcli.training.trainer import Remote, Trainer
 from w2vcli.vectors import Vectors
@@ -74,8 +74,11 @@ def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
     if job.source is None:
         raise SettingsError("Name the text to go on with: w2v train NEW_CORPUS --from MODEL")
     earlier = read_as_model(job.start_from)
-    reading = {name: getattr(earlier.reading, name) for name in (*TOKENISING, "min_count")} | reading
-    return choose_corpus(job.source, None, reading), inherit_settings(earlier, settings), earlier
+    return (
+        choose_corpus(job.source, None, inherit_reading(earlier, reading)),
+        inherit_settings(earlier, settings),
+        earlier,
+    )
 
 
 def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus import Counts
 from w2vcli.errors import SettingsError
+from w2vcli.formats.vocabulary import spelt
 from w2vcli.huffman import build_tree
 from w2vcli.kernels.random import fill_uniform
 from w2vcli.model import Model
 from w2vcli.progress import log
-from w2vcli.settings import PROSE_LINE, PROSE_TOP_WORD, Reading, Settings, flag
+from w2vcli.settings import PROSE_LINE, PROSE_TOP_WORD, TOKENISING, Reading, Settings, flag
 from w2vcli.training.schedule import START, random_key
 from w2vcli.training.shape import Shape
 from w2vcli.vocabulary import Vocabulary
@@ -57,9 +58,15 @@ def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:
     old = earlier.settings
     for name in ("dim", "subwords", *(("min_n", "max_n", "buckets") if old.subwords else ())):
         if given.get(name, getattr(old, name)) != getattr(old, name):
-            raise SettingsError(f"The model of --from has {flag(name)} {getattr(old, name)}. Drop {flag(name)}.")
+            raise SettingsError(f"The model of --from has {spelt(name, getattr(old, name))}. Drop {flag(name)}.")
     dropped = {"freeze", "reproducible", *(name for key in given for name in _REPLACES.get(key, ()))}
     return replace(old, **{name: getattr(Settings, name) for name in dropped} | given)
+
+
+def inherit_reading(earlier: Model, given: dict[str, Any]) -> dict[str, Any]:
+    """The earlier model's way of reading, changed by the options given. A new way to split replaces the old one."""
+    dropped = {"words_only", "delimiter"} if given.get("words_only") or given.get("delimiter") else set()
+    return {name: getattr(earlier.reading, name) for name in {*TOKENISING, "min_count"} - dropped} | given
 
 
 def new_places(earlier: Model, vocabulary: Vocabulary) -> NDArray[np.intp]:
