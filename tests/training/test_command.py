@@ -97,6 +97,24 @@ def test_full_softmax_says_how_long_it_will_take(w2v):
 
 
 @pytest.mark.usefixtures("text8")
+@pytest.mark.parametrize(
+    ("idle", "used"),
+    [
+        (["--buckets", 9], ["--buckets", 9, "--subwords"]),
+        (["--window", 2, "--whole-line"], ["--window", 2]),
+        (["--negative-exponent", 0, "--hs"], ["--negative-exponent", 0, "--hs", "--negative", 1]),
+    ],
+)
+def test_an_option_with_no_effect_is_pointed_out(w2v, idle, used):
+    assert f"{idle[0]} has no effect" in w2v("train", "--epochs", 1, *idle).stderr
+    assert "no effect" not in w2v("train", "--epochs", 1, *used).stderr
+
+
+def test_a_misspelt_command_gets_a_suggestion(w2v):
+    assert "Did you mean 'neighbors'?" in w2v("neighbours", "king", status=2).stderr
+
+
+@pytest.mark.usefixtures("text8")
 def test_vectors_can_go_down_a_pipe(w2v):
     piped = w2v("train", "text8", "-o", "-", "--threads", 1).stdout_bytes
     w2v("train", "text8", "-o", "v.txt", "--threads", 1)

@@ -15,7 +15,7 @@ from w2vcli.formats.vocabulary import Choice, choose_corpus
 from w2vcli.machine import choose_threads
 from w2vcli.model import Model
 from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.settings import Reading, Settings
+from w2vcli.settings import Reading, Settings, flag
 from w2vcli.training.checkpoints import Checkpoint, deferred_stop, fingerprint, stop_for
 from w2vcli.training.journal import Journal
 from w2vcli.training.outputs import Outputs
@@ -63,6 +63,17 @@ def _check_options(job: Job) -> None:
         raise SettingsError("--vocab fixes the words, and the model of --from brings its own. Give only one.")
     if job.workers is not None and not job.ray:
         raise SettingsError("--workers counts the machines of a --ray cluster. On one machine, use --threads.")
+
+
+def _note_idle_options(job: Job, settings: Settings) -> None:
+    reasons = {
+        **dict.fromkeys(("min_n", "max_n", "buckets"), "without --subwords" * (not settings.subwords)),
+        **dict.fromkeys(("window", "fixed_window"), "with --whole-line" * settings.whole_line),
+        "negative_exponent": "without negatives" * ((settings.hs or settings.softmax) and not settings.negative),
+    }
+    for name, reason in reasons.items():
+        if reason and name in job.options:
+            log.info("%s has no effect %s.", flag(name), reason)
 
 
 def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
@@ -137,6 +148,7 @@ def run(job: Job) -> TrainedVectors:
     _check_options(job)
     threads = choose_threads(job.threads)
     choice, settings, earlier = _settle(job)
+    _note_idle_options(job, settings)
     _check_paths(job, choice, settings)
 
     with ExitStack() as stack:
