@@ -3,12 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from typing import get_type_hints
 
+import numpy as np
 import pytest
 
 import w2vcli
 from tests.training.corpora import planted_lines, zipf_lines
 from w2vcli import api
 from w2vcli.cli import train
+from w2vcli.plots.logs import read_log
 from w2vcli.settings import Reading, Settings
 
 LINES = planted_lines(1500)
@@ -39,6 +41,7 @@ def test_paths_lists_and_generators_give_the_same_vectors_and_write_nothing(tmp_
         (LINES, {"epoch": 5}, "Look at 'epochs'"),
         (LINES, {"dim": 2.5}, "whole number"),
         (LINES, {"workers": 4}, "threads"),
+        (LINES, {"watch": ("of", "to")}, "is no pair"),
     ],
 )
 def test_a_mistake_is_our_own_error(corpus, options, cause):
@@ -54,6 +57,11 @@ def test_progress_comes_by_callback():
     assert training[-1].done == training[-1].total == 3 * summary.tokens
     assert (training[0].epoch, training[-1].epoch) == (1, 3)
     assert training[-1].loss < training[0].loss
+
+
+def test_integer_ids_can_be_watched(tmp_path):
+    vectors = w2vcli.train([[1, 2, 3]] * 20, log=tmp_path / "log", watch=np.array([[1, 2]]), on_progress=None)
+    assert read_log(tmp_path / "log").after["1", "2"] == pytest.approx(vectors.similarity(1, 2))
 
 
 def reproducible_bytes(path=None):

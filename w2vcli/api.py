@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
@@ -15,7 +15,7 @@ from w2vcli.progress import OnProgress, ignore_progress
 if TYPE_CHECKING:
     from w2vcli.corpus import Source
     from w2vcli.training.summary import TrainedVectors
-    from w2vcli.vectors import Vectors
+    from w2vcli.vectors import Vectors, Word
 
 
 class Options(TypedDict, total=False):
@@ -72,6 +72,12 @@ _GENSIM_NAMES = {
 }
 
 
+def _pair(pair: tuple[Word, Word]) -> tuple[str, str]:
+    if isinstance(pair, str) or len(pair) != 2:
+        raise SettingsError(f'watch takes pairs of words, as in [("three", "four")], and {pair!r} is no pair.')
+    return str(pair[0]), str(pair[1])
+
+
 def train(
     corpus: Source | None = None,
     output: PathLike | None = None,
@@ -85,10 +91,10 @@ def train(
     resume: bool = False,
     checkpoint_every: float | None = None,
     log: PathLike | None = None,
-    watch: Sequence[tuple[str, str]] = (),
+    watch: Iterable[tuple[Word, Word]] = (),
     ray: str | None = None,
     workers: int | None = None,
-    on_progress: OnProgress = ignore_progress,
+    on_progress: OnProgress | None = None,
     **options: Unpack[Options],
 ) -> TrainedVectors:
     """Train vectors on a path, a list of paths, or any iterable of token lists, which is read only once.
@@ -119,10 +125,10 @@ def train(
         threads=threads,
         resume=resume,
         checkpoint_every=checkpoint_every,
-        watch=watch,
+        watch=[_pair(pair) for pair in watch],
         ray=ray,
         workers=workers,
-        on_progress=on_progress,
+        on_progress=on_progress or ignore_progress,
     )
     return run(job)
 

@@ -38,7 +38,7 @@ class Vectors:
     """
 
     def __init__(self, words: Sequence[str], matrix: NDArray[np.float32], subwords: Subwords | None = None) -> None:
-        self.words = words
+        self.words = [str(word) for word in words] if len(words) and type(words[0]) is not str else words
         self._matrix = np.asarray(matrix, np.float32).view()
         self._matrix.flags.writeable = False
         self.subwords = subwords

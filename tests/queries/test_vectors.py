@@ -181,3 +181,10 @@ def test_save(vectors, tmp_path):
     again = read_vectors(tmp_path / "v.bin")
     assert list(again.words) == vectors.words
     assert np.array_equal(again.matrix, vectors.matrix)
+
+
+@pytest.mark.parametrize("ids", [[7, 42], np.array([7, 42]), np.array(["7", "42"])])
+def test_a_matrix_of_your_own_may_be_named_by_integers_or_an_array(ids):
+    own = Vectors(ids, np.eye(2))
+    assert own.words == ["7", "42"]
+    assert own.neighbors(42) == [("7", 0)]
