@@ -21,7 +21,7 @@ CLASSIC |= {"shuffle": False, "center": False}
 TUNED: dict[str, Any] = CLASSIC | {"negative_exponent": 0.6, "shuffle": True, "center": True}
 PROSE: dict[str, Any] = TUNED | {"lr": 0.035, "epochs": 10, "sample": 5e-5, "negative_exponent": 0.5}
 PROSE_LINE, PROSE_TOP_WORD = 12, 0.02  # prose has lines this long on average, and a word at least this frequent
-SAMPLE_COUNT = 200  # our `sample` is at least this ÷ the tokens, so a word seen up to 500 times is never thinned
+SAMPLE_COUNT = 50  # our `sample` is at least this ÷ the tokens, so a word seen up to 130 times is never thinned
 DEPENDS: Any = None  # on other settings or the corpus, until `Settings.resolved`
 
 PHRASE_THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}  # by score; the first is the default

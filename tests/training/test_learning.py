@@ -81,8 +81,8 @@ def test_a_reproducible_run_gives_the_same_bytes_on_any_number_of_threads(mode):
 @pytest.mark.parametrize(
     ("lines", "options", "expected"),
     [
-        (zipf_lines(400, 1000), {}, (10, 0.035, 5e-4)),
-        (zipf_lines(400, 1000), {"cbow": True, "epochs": 1}, (1, 0.07, 5e-4)),
+        (zipf_lines(400, 1000), {}, (10, 0.035, 1.25e-4)),
+        (zipf_lines(400, 1000), {"cbow": True, "epochs": 1}, (1, 0.07, 1.25e-4)),
         (zipf_lines(400, 1000), {"classic": True}, (5, 0.025, 1e-3)),
         (zipf_lines(400, 1000), {"whole_line": True}, (5, 0.025, 1e-3)),
         (zipf_lines(80_000, 5), {}, (5, 0.025, 1e-3)),
