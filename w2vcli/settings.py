@@ -58,6 +58,13 @@ def _require_ranges(settings: object, **ranges: tuple[float, float]) -> None:
         object.__setattr__(settings, name, type(low)(value))
 
 
+def _make_booleans(settings: Any) -> None:
+    """So that hs=1, as gensim users write it, is the same setting as hs=True."""
+    for field in fields(settings):
+        if field.type is bool and getattr(settings, field.name) is not None:
+            object.__setattr__(settings, field.name, bool(getattr(settings, field.name)))
+
+
 @dataclass(frozen=True)
 class Reading:
     """How text becomes tokens, and which tokens become words of the vocabulary."""
@@ -73,6 +80,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         _require_ranges(self, max_tokens=(1, math.inf), min_count=(0, math.inf), max_vocab=(1, MAX_WORDS))
+        _make_booleans(self)
         try:
             "".encode(self.encoding)
         except LookupError:
@@ -127,9 +135,7 @@ class Settings:
             buckets=(1, MAX_WORDS),
             seed=(-(2**63), 2**63 - 1),
         )
-        for field in fields(self):  # so that hs=1, as gensim users write it, is the same setting as hs=True
-            if field.type is bool and getattr(self, field.name) is not None:
-                object.__setattr__(self, field.name, bool(getattr(self, field.name)))
+        _make_booleans(self)
         if self.lr == 0:
             raise SettingsError("--lr must be above 0, or nothing would be trained.")
         if self.softmax and (self.hs or self.negative):

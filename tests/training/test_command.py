@@ -173,3 +173,9 @@ def test_c_flags_count_read_a_vocabulary_and_make_classes(w2v):
 def test_a_wrong_c_flag_is_an_error(w2v, flags, cause):
     assert cause in w2v("word2vec", "-train", "text8", "-output", "v", *flags, status=2).stderr
     assert names() == ["text8"]
+
+
+def test_c_flags_write_a_toy_corpus_that_subsampling_empties_and_say_so(w2v):
+    Path("text").write_text("a b c")
+    assert "-sample 0" in w2v("word2vec", "-train", "text", "-output", "v", "-min-count", 1).stderr
+    assert w2vcli.load("v").words == ["</s>", "a", "b", "c"]

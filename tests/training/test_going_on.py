@@ -72,3 +72,8 @@ def test_a_new_way_to_split_replaces_the_old_one(tmp_path):
     w2vcli.train(tmp_path / "text", save_model=tmp_path / "old", delimiter=",", lowercase=True)
     new = w2vcli.train(tmp_path / "text", start_from=tmp_path / "old", words_only=True)
     assert sorted(new.words) == ["a", "a b", "b", "c"]
+
+
+def test_subsampling_that_suited_a_tiny_corpus_is_chosen_again(tmp_path):
+    assert w2vcli.train(OLD, save_model=tmp_path / "old", lowercase=np.True_).summary.settings.sample == 50 / 600
+    assert w2vcli.train(planted_lines(9000), start_from=tmp_path / "old", epochs=1).summary.settings.sample == 1e-3

@@ -97,3 +97,10 @@ def test_only_prose_gets_more_training_than_in_c(lines, options, expected):
 
 def test_a_tiny_corpus_is_not_thinned_out():
     assert w2vcli.train([["a", "b", "c"]], min_count=1, window=2, fixed_window=True).summary.pairs == 5 * 6
+
+
+@pytest.mark.parametrize(("words", "negative"), [(3, 15), (10, 50), (34, 100)])
+def test_many_negatives_from_few_words_do_not_diverge(words, negative):
+    settings = {"negative": negative, "window": 10, "fixed_window": True, "sample": 0, "epochs": 2}
+    trainer = finish(trainer_on(zipf_lines(200, 100, words), **settings))
+    assert trainer.state.losses[-1] < 0.7 * trainer.plan.first_loss

@@ -28,15 +28,15 @@ def test_without_ray_the_option_says_what_to_install(w2v, monkeypatch):
 def test_shares_hold_a_part_of_the_corpus_and_together_train_its_pairs(mode):
     alone = trainer_on(zipf_lines(2, 40_000), epochs=1, sample=1e-3, dim=4, **mode)
     tokens, model = alone.engine.fixed[2].tokens, alone.engine.matrix[: alone.plan.shape.rows, :4].copy()
-    schedule = Schedule(alone.settings, len(tokens), 100, streams=5)
+    schedule = Schedule(alone.settings, len(tokens), 100, streams=5 * 8)
     (turns,) = schedule.slices(0, schedule.turns)
     results = []
     for worker in range(5):
-        first, share = shares.share_of(tokens, schedule, worker)
+        first, share = shares.share_of(tokens, schedule, 8, worker)
         assert len(share) < len(tokens) / 4
         whole = shares.Rows(np.arange(len(model)), model)
         own = shares.Worker(alone.plan, schedule, 8, 2, first, share)
-        results.append(own.train(whole, shares.turns_of(turns, schedule, worker)))
+        results.append(own.train(whole, shares.turns_of(turns, schedule, 8, worker)))
         assert np.array_equal(*(np.delete(rows, results[-1].rows.numbers, axis=0) for rows in (own.model, model)))
     for _ in alone.steps():
         pass

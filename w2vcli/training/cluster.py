@@ -50,19 +50,19 @@ class Cluster:
     def __init__(self, plan: Plan, tokens: NDArray[np.int32], schedule: Schedule, *, lanes: int, cores: int) -> None:
         import ray
 
-        self.plan, self.schedule, shape = plan, schedule, plan.shape
+        self.plan, self.schedule, self.lanes, shape = plan, schedule, lanes, plan.shape
         self.matrix = aligned_zeros(shape.rows, shape.width, np.float32)
         self.model = self.matrix[:, : shape.dim]
-        blocks = min(schedule.turns // (ROUNDS * schedule.streams), int(ROUND_COST / plan.token_cost / schedule.block))
-        self.slice_turns = schedule.streams * max(blocks // lanes, 1) * lanes
+        affordable = int(ROUND_COST / (plan.token_cost * schedule.block * lanes))
+        self.slice_turns = schedule.streams * max(min(schedule.turns // (ROUNDS * schedule.streams), affordable), 1)
         self.news: Rows | None = None
         self.merges = self.sent = self.received = 0
         self.merging = 0.0
 
         options = {"max_restarts": -1, "max_task_retries": ATTEMPTS, "scheduling_strategy": "SPREAD"}
         actor = ray.remote(num_cpus=cores, **options)(Actor)
-        self.actors = [actor.remote() for _ in range(schedule.streams)]
-        self.setup = lambda worker: (plan, schedule, lanes, max(cores, 1), *share_of(tokens, schedule, worker))
+        self.actors = [actor.remote() for _ in range(schedule.streams // lanes)]
+        self.setup = lambda worker: (plan, schedule, lanes, max(cores, 1), *share_of(tokens, schedule, lanes, worker))
 
     def _round(self, turns: Slice) -> list[Result]:
         """A worker that is new, or was restarted, gets its share and the whole model. The others get only the news."""
@@ -78,7 +78,9 @@ class Cluster:
                     if attempt:
                         log.info("Worker %d was replaced, and redoes its round.", worker + 1)
                     setup = self.setup(worker) if afresh else None
-                    calls[worker] = actor.train.remote(setup, self.merges, news, turns_of(turns, self.schedule, worker))
+                    calls[worker] = actor.train.remote(
+                        setup, self.merges, news, turns_of(turns, self.schedule, self.lanes, worker)
+                    )
             try:
                 results |= {worker: result for worker, call in calls.items() if (result := ray.get(call))}
             except ray.exceptions.RayError as error:

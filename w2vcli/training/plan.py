@@ -23,6 +23,8 @@ LANE_BLOCK = 8192  # at most, for a lane: with many words, small blocks would sp
 BLOCK_COST = 2e8  # but fewer where they would take more than this many multiply-adds
 ROUNDS = 1250  # and fewer where a worker would get fewer blocks than this in a run
 
+MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
+
 REUSE = 4  # windows that each draw of negatives serves, in skip-gram and in lanes
 REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway
 
@@ -49,12 +51,13 @@ class Plan:
 
         self.contexts = LINE_CONTEXTS if settings.whole_line else 2 * settings.window  # at most
         contexts = self.contexts if settings.whole_line or settings.fixed_window else settings.window + 1  # on average
-        self.batch = self.contexts if settings.cbow else 1 if settings.independent_negatives else MAX_INPUTS
 
         self.uses = np.zeros(shape.rows, np.float32)  # how often a step is expected to use each row
-        self.uses[: shape.words] = targets * min(contexts, self.batch)
         self.most_decisions = 0  # in a step
         self.losses = self._losses(counts, targets)
+        batch = min(max(int(MOST_PILED / max(self.uses.max(), 1)), 1), MAX_INPUTS)
+        self.batch = self.contexts if settings.cbow else 1 if settings.independent_negatives else batch
+        self.uses[: shape.words] = targets * min(contexts, self.batch)
         self.parts = _parts(vocabulary, settings, targets * contexts, frozen)
         halves = min(max(shape.words / WORDS_A_HALF, 1), MOST_CBOW_HALVES if settings.cbow else MOST_HALVES)
         self.output_half = HALF * halves

@@ -157,7 +157,10 @@ def run(job: Job) -> TrainedVectors:
             stack.enter_context(claim(path))
         remote = stack.enter_context(_connect(job, settings))
         if outputs.checkpoint:
-            facts = {"workers": remote and remote.workers, "from": earlier and fingerprint(earlier)}
+            facts = {
+                "workers": remote and f"{remote.workers} (of {remote.lanes} lanes)",
+                "from": earlier and fingerprint(earlier),
+            }
             checkpoint = Checkpoint(outputs.checkpoint, job.checkpoint_every, facts)
             checkpoint.check_early(job.resume, settings, choice.reading)
         elif job.resume or job.checkpoint_every is not None:

@@ -33,16 +33,21 @@ class Result(NamedTuple):
     totals: NDArray[np.float64]
 
 
-def share_of(tokens: NDArray[np.int32], schedule: Schedule, worker: int) -> tuple[int, NDArray[np.int32]]:
+def _blocks_of(schedule: Schedule, lanes: int, worker: int) -> list[int]:
+    """Each lane reads a stream of its own. On neighbouring blocks, lanes would damp the words of their common topic."""
+    return schedule.stream_starts()[::lanes][worker : worker + 2].tolist()
+
+
+def share_of(tokens: NDArray[np.int32], schedule: Schedule, lanes: int, worker: int) -> tuple[int, NDArray[np.int32]]:
     """The first block of a worker's share with its margins, and their tokens."""
     margin = -(-MARGIN * schedule.settings.window // schedule.block)
-    first, stop = schedule.stream_starts()[worker : worker + 2].tolist()
-    first = max(first - margin, 0)
+    first, stop = _blocks_of(schedule, lanes, worker)
+    first = max(min(first, schedule.blocks - 1) - margin, 0)
     return first, tokens[first * schedule.block : (stop + margin) * schedule.block]
 
 
-def turns_of(turns: Slice, schedule: Schedule, worker: int) -> Slice:
-    first, stop = schedule.stream_starts()[worker : worker + 2]
+def turns_of(turns: Slice, schedule: Schedule, lanes: int, worker: int) -> Slice:
+    first, stop = _blocks_of(schedule, lanes, worker)
     own = (first <= turns.blocks) & (turns.blocks < stop)
     return turns._replace(blocks=turns.blocks[own], rates=turns.rates[own])
 

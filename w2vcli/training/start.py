@@ -13,7 +13,7 @@ from w2vcli.huffman import build_tree
 from w2vcli.kernels.random import fill_uniform
 from w2vcli.model import Model
 from w2vcli.progress import log
-from w2vcli.settings import PROSE_LINE, PROSE_TOP_WORD, TOKENISING, Reading, Settings, flag
+from w2vcli.settings import PROSE_LINE, PROSE_TOP_WORD, SAMPLE_COUNT, TOKENISING, Reading, Settings, flag
 from w2vcli.training.schedule import START, random_key
 from w2vcli.training.shape import Shape
 from w2vcli.vocabulary import Vocabulary
@@ -60,6 +60,8 @@ def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:
         if given.get(name, getattr(old, name)) != getattr(old, name):
             raise SettingsError(f"The model of --from has {spelt(name, getattr(old, name))}. Drop {flag(name)}.")
     dropped = {"freeze", "reproducible", *(name for key in given for name in _REPLACES.get(key, ()))}
+    if old.sample == SAMPLE_COUNT / max(earlier.vocabulary.counts.sum(), 1):
+        dropped.add("sample")  # it was chosen for the size of that corpus
     return replace(old, **{name: getattr(Settings, name) for name in dropped} | given)
 
 

@@ -88,7 +88,7 @@ class Trainer:
         self.plan = plan = Plan(vocabulary, settings, frozen)
         threads = threads or choose_threads(None)
         if remote:
-            streams, workers = remote.workers, remote.workers * remote.lanes
+            streams = workers = remote.workers * remote.lanes
         else:
             workers = LANES if settings.reproducible else workers or threads
             streams = 1 if settings.shuffle else workers
@@ -134,7 +134,9 @@ class Trainer:
             self.check_values(rows=64)
             yield Step(turns.epoch + 1, self.total * turns.end // schedule.turns, loss, float(turns.rates[-1]))
         if not state.pairs:
-            raise W2VError("Subsampling left no pair of words, so nothing was trained. Use --sample 0, or more text.")
+            if not self.settings.classic:
+                raise W2VError(_NO_PAIRS)
+            log.warning(_NO_PAIRS)  # C's subsampling does this to any toy corpus, and C goes on to write the vectors
         self.check_values()
 
     def check_values(self, rows: int | None = None) -> None:
@@ -147,6 +149,7 @@ class Trainer:
         return W2VError(f"Training diverged at the rate {self.settings.lr:g}: {sign}. Lower --lr. Nothing was written.")
 
 
+_NO_PAIRS = "Subsampling left no pair of words, so nothing was trained. Use --sample 0, or more text."
 _SOFTMAX_WARNING = "Full softmax scores all %s words for every pair, and will take about %s. --hs is far quicker."
 
 
