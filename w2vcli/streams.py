@@ -32,14 +32,6 @@ def _compression(head: bytes) -> str | None:
     return match.lastgroup if match else None
 
 
-def is_plain_file(path: PathLike) -> bool:
-    """True for an uncompressed regular file, which can be mapped, measured and read again."""
-    if os.fspath(path) == STDIN or not Path(path).is_file():
-        return False
-    with _open(path) as file:
-        return _compression(file.read(_HEAD_BYTES)) is None
-
-
 @contextmanager
 def _blaming(name: str) -> Iterator[None]:
     """Each decompressor has exceptions of its own, with no common base."""

@@ -4,7 +4,7 @@ import pytest
 
 from tests.corpus.packing import PACKERS
 from w2vcli.errors import W2VError
-from w2vcli.streams import is_plain_file, open_bytes, read_lines
+from w2vcli.streams import open_bytes, read_lines
 
 TEXT = b"".join(b"line %d\n" % number for number in range(2000))
 
@@ -15,7 +15,6 @@ def test_content_decides_and_damage_is_named(tmp_path, kind):
     path.write_bytes(PACKERS[kind](TEXT))
     with open_bytes(path) as stream:
         assert stream.read() == TEXT
-    assert not is_plain_file(path)
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(W2VError, match=r"misnamed\.gz is damaged"), open_bytes(path) as stream:
         stream.read()
@@ -23,7 +22,6 @@ def test_content_decides_and_damage_is_named(tmp_path, kind):
 
 def test_text_that_starts_like_an_archive_is_plain(tmp_path):
     (path := tmp_path / "a.bz2").write_text("BZh9 is a word")
-    assert is_plain_file(path)
     assert read_lines(path) == ["BZh9 is a word"]
 
 

@@ -104,3 +104,9 @@ def test_many_negatives_from_few_words_do_not_diverge(words, negative):
     settings = {"negative": negative, "window": 10, "fixed_window": True, "sample": 0, "epochs": 2}
     trainer = finish(trainer_on(zipf_lines(200, 100, words), **settings))
     assert trainer.state.losses[-1] < 0.7 * trainer.plan.first_loss
+
+
+def test_a_stretch_of_rare_words_is_not_taken_for_divergence():
+    lines = [["a"] * 99 + ["b"]] * 1000 + [list(range(2000))]
+    trainer = trainer_on(lines, hs=True, classic=True, sample=0, epochs=1)
+    assert max(step.loss for step in trainer.steps()) > 5 * trainer.plan.first_loss

@@ -72,6 +72,7 @@ def test_a_local_cluster_learns_stays_on_loopback_and_redoes_a_killed_workers_ro
         if count == 40:
             raise KeyboardInterrupt
 
+    monkeypatch.setattr("w2vcli.training.cluster.usable_cores", lambda: 6)  # so that each worker has two lanes
     monkeypatch.setattr("w2vcli.training.plan.ROUNDS", 100)
     monkeypatch.setattr("w2vcli.training.cluster.ROUNDS", 100)
     caplog.set_level(logging.INFO, "w2vcli")

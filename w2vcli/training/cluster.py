@@ -24,7 +24,6 @@ from w2vcli.training.shares import Result, Rows, Worker, merge, share_of, turns_
 from w2vcli.training.trainer import Remote
 from w2vcli.training.workspace import aligned_zeros
 
-MAX_LANES = 64  # a worker has a lane for each core, up to this many
 ROUND_COST = 1e11  # a worker's round has at most this many multiply-adds
 ATTEMPTS = 4  # at one round, before a worker that keeps dying ends the run
 
@@ -95,7 +94,7 @@ class Cluster:
     def train(self, turns: Slice) -> NDArray[np.float64]:
         results = self._round(turns)
         began = time.perf_counter()
-        self.news = merge(self.model, self.plan, results, turns.rates[0])
+        self.news = merge(self.model, self.plan, self.lanes, results, turns.rates[0])
         self.merging += time.perf_counter() - began
         self.merges += 1
         self.sent += sum(array.nbytes for result in results for array in (*result.rows, result.uses)) // len(results)
@@ -162,5 +161,5 @@ def connect(address: str, workers: int | None, settings: Settings) -> Iterator[R
             raise W2VError(f"The Ray cluster at {address} has no machine with cores. Start its workers first.")
         workers = workers or (DEFAULT_LOCAL_WORKERS if address == "local" else min(len(cores), MAX_WORKERS))
         own = min(cores) // -(-workers // len(cores))
-        lanes = min(max(own, LANES), MAX_LANES)
+        lanes = min(max(own, 1), LANES)  # each lane damps the others, and with more than this the vectors get worse
         yield Remote(workers, lanes, partial(Cluster, lanes=lanes, cores=own))

@@ -13,7 +13,7 @@ from w2vcli.training.schedule import Schedule, Slice
 from w2vcli.training.workspace import Workspace, aligned_zeros
 
 LANES = 8
-SLICE_COST = 2e10  # multiply-adds for each thread between two visits to Python: about a fifth of a second
+SLICE_COST = 1.5e10  # multiply-adds for each thread between two visits to Python: about a tenth of a second
 SLICES = 100  # at least, where the run is long enough, so that the loss curve has some detail
 
 NOTHING = Slice(0, 0, np.zeros(0, np.int64), np.zeros(0), 0)

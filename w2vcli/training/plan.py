@@ -20,7 +20,7 @@ from w2vcli.vocabulary import Vocabulary
 
 BLOCK = 1024  # tokens that a worker takes at a time
 LANE_BLOCK = 8192  # at most, for a lane: with many words, small blocks would spend their time copying rows
-BLOCK_COST = 2e8  # but fewer where they would take more than this many multiply-adds
+BLOCK_COST = 4e8  # but fewer where they would take more than this many multiply-adds
 ROUNDS = 1250  # and fewer where a worker would get fewer blocks than this in a run
 
 MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
@@ -65,7 +65,8 @@ class Plan:
         self.decisions = float(self.uses[shape.inputs :].sum())  # in a step, on average
         self.first_loss = math.log(shape.words) if settings.softmax else self.decisions * math.log(2)
         dots = (self.decisions + self.losses.words) * (1 if settings.cbow else contexts) + contexts
-        self.token_cost = 3 * dots * max(shape.width, 64)  # multiply-adds for a token that is kept, roughly
+        fetched = self.decisions + max(len(self.parts.rows) / shape.words, 1)  # rows, each as slow as a few products
+        self.token_cost = 3 * (dots + 4 * fetched) * max(shape.width, 64)  # multiply-adds for a kept token, roughly
 
     def _losses(self, counts: NDArray[np.int64], targets: NDArray[np.float64]) -> Losses:
         """Also adds each loss's part to `uses` and `most_decisions`."""

@@ -82,9 +82,10 @@ class Worker:
         return uses
 
 
-def merge(model: NDArray[np.float32], plan: Plan, results: Sequence[Result], rate: float) -> Rows:
+def merge(model: NDArray[np.float32], plan: Plan, lanes: int, results: Sequence[Result], rate: float) -> Rows:
     """Combine the workers' rows into `model`, by the rule that combines lanes, and return those that changed."""
-    half = np.where(np.arange(len(model)) < plan.shape.inputs, HALF, plan.output_half) / rate
+    output_half = max(plan.output_half / min(lanes, 2), HALF)  # a worker's lanes have used up some of the slack
+    half = np.where(np.arange(len(model)) < plan.shape.inputs, HALF, output_half) / rate
     uses, apart = np.zeros((2, len(model)))
     for (rows, _), own_uses, _ in results:
         uses[rows] += own_uses

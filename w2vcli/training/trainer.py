@@ -1,5 +1,6 @@
 """The one training loop: a schedule of slices, an engine that trains them, and the state between them."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from w2vcli.training.schedule import Schedule
 from w2vcli.training.shape import Shape
 
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
+FEWEST_JUDGED = 100  # predictions. A few can all be wrong in a sound model
 DIVERGED_VALUE = 1e4
 
 
@@ -87,23 +89,23 @@ class Trainer:
         frozen = start.frozen_rows(earlier, vocabulary, shape) if earlier and settings.freeze else None
         self.plan = plan = Plan(vocabulary, settings, frozen)
         threads = threads or choose_threads(None)
+        lanes = bool(remote) or settings.reproducible
         if remote:
             streams = workers = remote.workers * remote.lanes
         else:
-            workers = LANES if settings.reproducible else workers or threads
+            workers = LANES if lanes else workers or threads
             streams = 1 if settings.shuffle else workers
-        self.state = (
-            resumed[1] if resumed else State(plan.block_size(len(tokens), workers, settings.reproducible), streams)
-        )
+        self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers, lanes), streams)
         self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
         self.total = corpus.tokens_kept * settings.epochs
-        self._worst_loss = plan.first_loss * DIVERGED_LOSS ** (2 if earlier else 1)
+        untrained = max(plan.first_loss, plan.most_decisions * math.log(2))  # on a stretch of the rarest words
+        self._worst_loss = untrained * DIVERGED_LOSS ** (2 if earlier else 1)
 
         self.engine: Engine
         if remote:
             self.engine = remote.engine(plan, tokens, schedule)
         else:
-            self.engine = (Lanes if settings.reproducible else Threads)(plan, tokens, schedule, threads, workers)
+            self.engine = (Lanes if lanes else Threads)(plan, tokens, schedule, threads, workers)
             self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
         self.model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
         if earlier and settings.freeze and earlier.settings.center:
@@ -121,7 +123,7 @@ class Trainer:
             totals = self.engine.train(turns)
             seconds = time.perf_counter() - began
             loss = float(totals[0] / totals[1]) if totals[1] else None
-            if loss is not None and not loss < self._worst_loss:
+            if loss is not None and totals[1] >= FEWEST_JUDGED and not loss < self._worst_loss:
                 raise self._diverged(f"the loss rose from {self.plan.first_loss:.1f} to {loss:.1f}")
             if turns.epoch == len(state.totals):
                 state.totals.append([0.0, 0.0, 0.0])
