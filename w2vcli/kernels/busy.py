@@ -21,7 +21,7 @@ class Busy(NamedTuple):
     uses: np.ndarray  # float32: expected in a step
     half: float  # see `damping`
     patience: float  # uses between two merges of a copy
-    workers: int
+    workers: float  # as many as count toward damping
 
 
 @inner

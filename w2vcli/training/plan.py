@@ -34,6 +34,7 @@ HALF = 1.0  # uses × rate: see `damping`. Twice this lets a small vocabulary os
 WORDS_A_HALF, MOST_HALVES, MOST_CBOW_HALVES = 10_000, 3, 6
 BUSY_ROWS = 256  # most forks, and most words, that each thread has copies of
 BUSY_WORDS, FEWEST_BUSY_WORDS = 1024, 32  # words in all threads together, since more threads damp them more; per thread
+SPARED = 0.75  # of a thread's own copy, in `damping`: two threads can nearly add their changes up, and score better so
 BUSY_USES = 128  # of a row in all threads together, between merges
 
 
@@ -115,7 +116,7 @@ class Plan:
         inputs = 0 if len(self.parts.starts) else words
         forks, outputs = wanted * min(shape.forks, BUSY_ROWS), min(shape.outputs, words)
         rows = np.r_[:inputs, shape.first_output - forks : shape.first_output + outputs]
-        return Busy(rows, inputs, self.uses[rows], HALF, max(BUSY_USES / workers, 2.0), workers)
+        return Busy(rows, inputs, self.uses[rows], HALF, max(BUSY_USES / workers, 2.0), workers - SPARED)
 
 
 def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:

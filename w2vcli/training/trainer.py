@@ -22,6 +22,7 @@ from w2vcli.training.schedule import Schedule
 from w2vcli.training.shape import Shape
 
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
+FEWEST_STREAMS = 4  # for several threads. With fewer, the vectors lean toward the last text that was read
 FEWEST_JUDGED = 100  # predictions. A few can all be wrong in a sound model
 DIVERGED_VALUE = 1e4
 
@@ -94,7 +95,7 @@ class Trainer:
             streams = workers = remote.workers * remote.lanes
         else:
             workers = LANES if lanes else workers or threads
-            streams = 1 if settings.shuffle else workers
+            streams = 1 if settings.shuffle or workers == 1 else max(workers, FEWEST_STREAMS)
         self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers, lanes), streams)
         self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
         self.total = corpus.tokens_kept * settings.epochs
