@@ -25,15 +25,17 @@ ROUNDS = 1250  # and fewer where a worker would get fewer blocks than this in a 
 
 MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
 
-REUSE = 4  # windows that each draw of negatives serves, in skip-gram and in lanes
+REUSE, LANE_REUSE = 4, 8  # windows that each draw of negatives serves: in skip-gram, and in lanes, which copy each row
 REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway
 
 HALF = 1.0  # uses × rate: see `damping`. Twice this lets a small vocabulary oscillate, and less slows learning
 # Among many words, most uses of an output row are as an easy negative, which hardly moves it. So in lanes an output
 # row gets another HALF for each so many words, up to a limit.
 WORDS_A_HALF, MOST_HALVES, MOST_CBOW_HALVES = 10_000, 3, 6
-BUSY_ROWS = 256  # most forks, and most words, that each thread has copies of
-BUSY_WORDS, FEWEST_BUSY_WORDS = 1024, 32  # words in all threads together, since more threads damp them more; per thread
+# Threads have copies of so many rows between them, since more threads damp them more, but each has at least the second.
+BUSY_WORDS, FEWEST_BUSY_WORDS = 1024, 32
+BUSY_FORKS, FEWEST_BUSY_FORKS = 2048, 256
+MOST_BUSY_WORDS = 256  # for one thread
 SPARED = 0.75  # of a thread's own copy, in `damping`: two threads can nearly add their changes up, and score better so
 BUSY_USES = 128  # of a row in all threads together, between merges
 
@@ -84,12 +86,12 @@ class Plan:
             alias = alias_table(drawn)
             self.uses[shape.first_output :] = targets + settings.negative * drawn
             self.most_decisions += 1 + settings.negative
-        reused = (settings.reproducible or not settings.cbow) and not settings.independent_negatives
+        reuse = LANE_REUSE if settings.reproducible else 1 if settings.cbow else REUSE
         softmax_words = shape.words * settings.softmax
         return Losses(
             first_output=shape.first_output,
             negatives=settings.negative,
-            reuse=REUSE if reused and shape.words > REUSE_ABOVE else 1,
+            reuse=reuse if shape.words > REUSE_ABOVE and not settings.independent_negatives else 1,
             alias=alias,
             path_starts=path_starts,
             paths=paths,
@@ -112,9 +114,10 @@ class Plan:
     def busy(self, workers: int) -> Busy:
         """One worker needs no copies, and full softmax, where every row is equally busy, has no use for them."""
         shape, wanted = self.shape, workers > 1 and not self.settings.softmax
-        words = wanted * min(shape.words, BUSY_ROWS, max(BUSY_WORDS // workers, FEWEST_BUSY_WORDS))
+        words = wanted * min(shape.words, MOST_BUSY_WORDS, max(BUSY_WORDS // workers, FEWEST_BUSY_WORDS))
         inputs = 0 if len(self.parts.starts) else words
-        forks, outputs = wanted * min(shape.forks, BUSY_ROWS), min(shape.outputs, words)
+        forks = wanted * min(shape.forks, max(BUSY_FORKS // workers, FEWEST_BUSY_FORKS))
+        outputs = min(shape.outputs, words)
         rows = np.r_[:inputs, shape.first_output - forks : shape.first_output + outputs]
         return Busy(rows, inputs, self.uses[rows], HALF, max(BUSY_USES / workers, 2.0), workers - SPARED)
 
