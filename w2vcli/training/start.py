@@ -1,5 +1,6 @@
 """The model that a run starts from: a new one, or an earlier one with new words added."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -38,11 +39,15 @@ def view_model(matrix: NDArray[np.float32], vocabulary: Vocabulary, settings: Se
     return Model(vocabulary, settings, reading, inputs, outputs, forks[::-1])
 
 
-def randomise(matrix: NDArray[np.float32], shape: Shape, seed: int) -> None:
+def randomise(matrix: NDArray[np.float32], shape: Shape, seed: int, threads: int = 1) -> None:
     """Input rows start uniform in ±0.5 ÷ dim. All other rows stay zero."""
     key = random_key(seed, START)
-    for first in range(0, shape.inputs, ROWS_AT_A_TIME):
+
+    def fill(first: int) -> None:
         fill_uniform(key, matrix, first, min(first + ROWS_AT_A_TIME, shape.inputs), shape.dim, 0.5 / shape.dim)
+
+    with ThreadPoolExecutor(threads) as pool:  # most of the time goes on first touching the memory
+        list(pool.map(fill, range(0, shape.inputs, ROWS_AT_A_TIME)))
 
 
 def complete(settings: Settings, reading: Reading, counts: Counts) -> Settings:

@@ -112,7 +112,7 @@ class Trainer:
         if earlier and settings.freeze and earlier.settings.center:
             self.model = replace(model, held_center=earlier.center())
         if not resumed:
-            start.randomise(self.engine.matrix, shape, settings.seed)
+            start.randomise(self.engine.matrix, shape, settings.seed, threads)
         if source := resumed[0] if resumed else earlier:
             start.carry_over(source, model)
 
