@@ -133,7 +133,7 @@ def _start_local(ray: Any) -> None:
 def connect(address: str, workers: int | None, settings: Settings) -> Iterator[Remote]:
     """Join a cluster, or with "local", start one. By default there is a worker for each machine."""
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise SettingsError(f"--workers must be from 1 to {MAX_WORKERS}: with more, the vectors get worse.")
+        raise SettingsError(f"--workers must be from 1 to {MAX_WORKERS}: the scores have been checked only that far.")
     if settings.softmax:
         raise SettingsError("--softmax changes every row at every step, so it can't be trained with --ray.")
     if not find_spec("ray"):
