@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.kernels.block import Desks
 from w2vcli.kernels.combine import Ledger
 from w2vcli.kernels.rounds import train_rounds
 from w2vcli.kernels.sweep import sweep
@@ -47,12 +48,13 @@ class Threads:
         return self.space.take_totals()
 
 
-def new_ledger(plan: Plan, home: NDArray, sources: NDArray, uses: NDArray, shares: int, record: bool) -> Ledger:
+def _new_ledger(plan: Plan, desks: Desks, shares: int, record: bool) -> Ledger:
+    sources = desks.sources
     copies = min(sources.size, plan.shape.rows + sources.shape[1]) + 1
     return Ledger(
-        home=home,
+        home=desks.home,
         sources=sources,
-        uses=uses,
+        uses=desks.uses,
         rows=aligned_zeros(plan.shape.rows, 4, np.int32),
         lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
         scales=np.zeros((shares, copies, 2), np.float32),
@@ -76,7 +78,7 @@ class Lanes:
         self.slice_turns = _slice_turns(plan, schedule, -(-threads // 2), lanes)
         # Words write to their shared n-grams in the order of the shares, which must then not follow the threads.
         shares = lanes if len(plan.parts.starts) else threads
-        self.ledger = new_ledger(plan, desks.home, desks.sources, desks.uses, shares, record)
+        self.ledger = _new_ledger(plan, desks, shares, record)
         text = plan.text(tokens, schedule.block)
         self.fixed = (threads, space.work, text, plan.losses, space.parts, space.busy, desks, self.ledger)
 
