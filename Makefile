@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo text8 test test-ray docs lint clean
+.PHONY: demo text8 test test-ray test-oldest docs lint clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -19,7 +19,12 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest
 
 test-ray: $(VENV)/.installed-dev $(VENV)/.installed-ray
-	$(BIN)/python -m pytest tests/training/test_ray.py
+	$(BIN)/python -m pytest tests/training/ray
+
+# The kernels' tests again, with the oldest Numba that is supported in front of the installed one.
+test-oldest: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --target $(VENV)/oldest 'numba==0.66.*'
+	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m pytest tests/training/cpu tests/base/jit tests/corpus -k 'not avx512'
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m w2vcli.cli.reference > docs/commands.md

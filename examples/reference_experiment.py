@@ -11,12 +11,13 @@ Usage: python examples/reference_experiment.py [CORPUS]    (by default ./text8, 
 import sys
 from pathlib import Path
 
+from w2vcli.base.settings import Reading, Settings
 from w2vcli.bench.losses import compare_losses
 from w2vcli.corpus import read_corpus
-from w2vcli.formats.vocabulary import Choice
-from w2vcli.huffman import build_tree
-from w2vcli.settings import Reading, Settings
+from w2vcli.runs.inputs import Choice
+from w2vcli.training.huffman import build_tree
 from w2vcli.training.trainer import Trainer, show_duration
+from w2vcli.vectors.vectors import Vectors
 
 path = Path(sys.argv[1] if len(sys.argv) > 1 else "text8")
 if not path.exists():
@@ -31,14 +32,14 @@ if missing := {"three", "four", "man", "king", "woman"} - set(words):
 depths = dict(zip(words, build_tree(corpus.vocabulary.counts).depths, strict=True))
 
 trainer = Trainer(corpus, settings, reading, threads=1)
-before = trainer.model.vectors().similarity("three", "four")
+before = Vectors.of(trainer.model).similarity("three", "four")
 losses, loss_so_far, pairs_so_far = [], 0.0, 0
-for step in trainer.steps():
+for step in trainer.slices():
     loss, _, pairs = trainer.state.totals[0]
     if pairs - pairs_so_far >= 500_000 or (step.done == trainer.total and not losses):
         losses.append((loss - loss_so_far) / (pairs - pairs_so_far))
         loss_so_far, pairs_so_far = loss, pairs
-vectors = trainer.model.vectors()
+vectors = Vectors.of(trainer.model)
 softmax, tree, _ = compare_losses(Choice(path, reading), 20_000).losses
 
 paths = ", ".join(f"{word} {depths[word]}" for word in ("the", "of", "king", "zebra") if word in depths)

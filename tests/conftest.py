@@ -19,3 +19,15 @@ def w2v(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text as UTF-8, or bytes as they are."""
+
+    def save(content, name="corpus.txt"):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save

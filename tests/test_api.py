@@ -1,5 +1,3 @@
-import multiprocessing
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from typing import get_type_hints
 
@@ -9,9 +7,9 @@ import pytest
 import w2vcli
 from tests.training.corpora import planted_lines, zipf_lines
 from w2vcli import api
+from w2vcli.base.settings import Reading, Settings
 from w2vcli.cli import train
 from w2vcli.plots.logs import read_log
-from w2vcli.settings import Reading, Settings
 
 LINES = planted_lines(1500)
 
@@ -62,22 +60,3 @@ def test_progress_comes_by_callback():
 def test_integer_ids_can_be_watched(tmp_path):
     vectors = w2vcli.train([[1, 2, 3]] * 20, log=tmp_path / "log", watch=np.array([[1, 2]]), on_progress=None)
     assert read_log(tmp_path / "log").after["1", "2"] == pytest.approx(vectors.similarity(1, 2))
-
-
-def reproducible_bytes(path=None):
-    return w2vcli.train(LINES, path, reproducible=True).matrix.tobytes()
-
-
-def test_several_threads_train_at_once(tmp_path):
-    with ThreadPoolExecutor(6) as pool:
-        assert set(pool.map(reproducible_bytes, [tmp_path / str(n) for n in range(6)])) == {reproducible_bytes()}
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_trains_after_its_parent():
-    expected, context = reproducible_bytes(), multiprocessing.get_context("fork")
-    results = context.Queue()
-    child = context.Process(target=lambda: results.put(reproducible_bytes()))
-    child.start()
-    assert results.get(timeout=120) == expected
-    child.join()

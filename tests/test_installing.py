@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 HUFFMAN = """
 import logging, numpy
 logging.basicConfig(level="INFO")
-from w2vcli.huffman import build_tree
+from w2vcli.training.huffman import build_tree
 print(build_tree(numpy.array([3, 2, 1])).depths.sum())
 """
 
@@ -44,22 +44,29 @@ def test_a_wheel_trains_outside_the_checkout_and_writes_nothing_into_itself(tmp_
     assert set(site.rglob("*")) == installed
 
 
-def test_an_edit_to_any_kernel_file_makes_all_kernels_compile_again(copy):
+@pytest.mark.parametrize(
+    ("edited", "stale"), [("training/huffman.py", True), ("base/jit/internals.py", True), ("cli/train.py", False)]
+)
+def test_an_edit_to_a_kernel_or_to_what_it_imports_makes_it_compile_again(copy, edited, stale):
     def compiles():
         return "Compiling" in python(copy, "-c", HUFFMAN, W2V_CACHE=str(copy / "cache")).stderr
 
     assert [compiles(), compiles()] == [True, False]
-    with (copy / "w2vcli/kernels/softmax.py").open("a") as file:
+    with (copy / "w2vcli" / edited).open("a") as file:
         file.write("# edited\n")
-    assert [compiles(), compiles()] == [True, False]
+    assert compiles() == stale
 
 
 def test_kernels_work_with_nowhere_to_cache_them_and_with_a_damaged_cache(copy):
     assert python(copy, "-c", HUFFMAN, W2V_CACHE=os.devnull).stdout == "5\n"
     python(copy, "-c", HUFFMAN, W2V_CACHE=str(copy / "cache"))
-    for entry in (copy / "cache").glob("kernels/*/*"):
-        entry.write_bytes(entry.read_bytes()[:500])
-    assert python(copy, "-c", HUFFMAN, W2V_CACHE=str(copy / "cache")).stdout == "5\n"
+    cut, zeroed = (copy / "cache").glob("kernels/*")
+    cut.write_bytes(cut.read_bytes()[:500])
+    with zeroed.open("r+b") as file:
+        file.seek(512)
+        file.write(bytes(4096))
+    result = python(copy, "-c", HUFFMAN, W2V_CACHE=str(copy / "cache"))
+    assert (result.stdout, "Compiling" in result.stderr) == ("5\n", True)
 
 
 def test_no_help_imports_numba():

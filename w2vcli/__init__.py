@@ -6,20 +6,21 @@ The public names load on first use, so that `w2v --help` pays for neither NumPy 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from w2vcli.base.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from w2vcli.api import load, train
-    from w2vcli.errors import UnknownWordError, W2VError
-    from w2vcli.progress import Progress
-    from w2vcli.vectors import Vectors
+    from w2vcli.base.errors import UnknownWordError, W2VError
+    from w2vcli.base.progress import Progress
+    from w2vcli.vectors.vectors import Vectors
 
-__version__ = "0.1.0"
 __all__ = ["Progress", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
 
 _HOMES = {
-    "Progress": "progress",
-    "UnknownWordError": "errors",
-    "Vectors": "vectors",
-    "W2VError": "errors",
+    "Progress": "base.progress",
+    "UnknownWordError": "base.errors",
+    "Vectors": "vectors.vectors",
+    "W2VError": "base.errors",
     "load": "api",
     "train": "api",
 }

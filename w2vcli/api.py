@@ -7,15 +7,15 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from w2vcli.errors import SettingsError
-from w2vcli.files import PathLike
-from w2vcli.formats import read_vectors
-from w2vcli.progress import OnProgress, ignore_progress
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.files import PathLike
+from w2vcli.base.progress import OnProgress, ignore_progress
+from w2vcli.vectors.spelling import split_pair
 
 if TYPE_CHECKING:
     from w2vcli.corpus import Source
-    from w2vcli.training.summary import TrainedVectors
-    from w2vcli.vectors import Vectors, Word
+    from w2vcli.runs.summary import TrainedVectors
+    from w2vcli.vectors.vectors import Vectors, Word
 
 
 class Options(TypedDict, total=False):
@@ -72,8 +72,11 @@ _GENSIM_NAMES = {
 }
 
 
-def _pair(pair: tuple[Word, Word]) -> tuple[str, str]:
-    if isinstance(pair, str) or len(pair) != 2:
+def _pair(pair: tuple[Word, Word] | str) -> tuple[str, str] | str:
+    if isinstance(pair, str):
+        split_pair(pair, (), "--watch")  # only a check: which colon parts the words depends on the vocabulary
+        return pair
+    if len(pair) != 2:
         raise SettingsError(f'watch takes pairs of words, as in [("three", "four")], and {pair!r} is no pair.')
     return str(pair[0]), str(pair[1])
 
@@ -91,7 +94,7 @@ def train(
     resume: bool = False,
     checkpoint_every: float | None = None,
     log: PathLike | None = None,
-    watch: Iterable[tuple[Word, Word]] = (),
+    watch: Iterable[tuple[Word, Word] | str] = (),
     ray: str | None = None,
     workers: int | None = None,
     on_progress: OnProgress | None = None,
@@ -110,8 +113,8 @@ def train(
         near = [_GENSIM_NAMES[name]] if name in _GENSIM_NAMES else get_close_matches(name, Options.__annotations__, 1)
         raise SettingsError(f"train() has no option {name!r}." + "".join(f" Look at {ours!r}." for ours in near))
 
-    from w2vcli.training.outputs import Outputs
-    from w2vcli.training.run import Job, run
+    from w2vcli.runs.outputs import Outputs
+    from w2vcli.runs.run import Job, run
 
     def path(name: PathLike | None) -> Path | None:
         return None if name is None else Path(name)
@@ -135,4 +138,6 @@ def train(
 
 def load(path: PathLike, *, limit: int | None = None) -> Vectors:
     """Read a vector or model file of any format, compressed or not, or only its first `limit` words."""
+    from w2vcli.vectors.vectors import read_vectors
+
     return read_vectors(path, limit=limit)

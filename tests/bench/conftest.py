@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from w2vcli import downloads
+from w2vcli.base import downloads
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from w2vcli.base.progress import ignore_progress
 from w2vcli.bench import claims, inputs
-from w2vcli.progress import ignore_progress
 
 
 def reference(variant, pairs, rate):
@@ -46,7 +46,8 @@ def test_each_variant_changes_one_thing():
 
 def test_pairs_stay_in_their_line_and_thin_out_with_distance():
     corpus = inputs.read(inputs.choose([list("abcdefg"), ["x", "y"]] * 2000, {}), ignore_progress)
-    sources, words = claims.PairMaker(corpus).pairs(0, len(corpus.tokens), np.random.default_rng(0))
+    maker = claims.PairMaker(corpus)
+    sources, words = maker.pairs(range(maker.blocks), 0)
     names = np.array(corpus.vocabulary.words)
     seen = Counter(zip(names[words[:, 0]], names[sources], strict=True))
     shares = [seen["a", other] / 2000 for other in "abcdefgxy"]

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from w2vcli.base.progress import ignore_progress
 from w2vcli.bench import cases, commands, inputs
 from w2vcli.cli import SUMMARIES
-from w2vcli.progress import ignore_progress
 
 
 def test_every_command_has_a_case():

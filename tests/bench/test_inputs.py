@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from w2vcli.base.progress import ignore_progress
 from w2vcli.bench import demo, inputs
-from w2vcli.progress import ignore_progress
 
 
 def written(tmp_path, lines, *args):

@@ -3,8 +3,8 @@ import math
 
 import pytest
 
+from w2vcli.base.progress import ignore_progress
 from w2vcli.bench import inputs, losses
-from w2vcli.progress import ignore_progress
 
 
 def test_the_three_losses_start_where_theory_says(w2v, corpus):
@@ -30,7 +30,7 @@ def test_every_loss_trains_the_same_pairs(corpus):
     sample, pairs = losses.first_pairs(text, 1234, 300)
     counts = []
     for settings in losses.LOSSES.values():
-        trial = losses.Trial(losses._plan(text.vocabulary, settings), sample)
+        trial = losses.Trial(losses._algorithm(text.vocabulary, settings), sample)
         counts.append([trial.train(trial.blocks[block : block + 1])[2] for block in trial.blocks])
     assert counts[0] == counts[1] == counts[2]
     assert sum(counts[0]) == pairs == 1234

@@ -6,8 +6,8 @@ import unicodedata
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
+from w2vcli.base.settings import Reading
 from w2vcli.corpus import LINE_END, read_corpus
-from w2vcli.settings import Reading
 
 
 def words_of(line):

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from tests.corpus.reference import small_buffers, zipf_text
+from w2vcli.base.settings import Reading
 from w2vcli.corpus import store
-from w2vcli.phrases import join_phrases
-from w2vcli.settings import Reading
+from w2vcli.corpus.phrases import join_phrases
 
 
 def plain_pass(lines, score, threshold, min_count):

@@ -8,8 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.corpus.reference import counts_of, lines_of, read, small_buffers, tokenise
-from w2vcli.errors import W2VError
-from w2vcli.settings import MAX_TOKEN_BYTES
+from w2vcli.base.errors import W2VError
+from w2vcli.base.settings import MAX_TOKEN_BYTES
 
 AWKWARD = [
     *"aAb ,;\t\n\r\x0b\x1c\x85\xa0\u2028\u3000\ufeffΣİé\u0301\u0338=≠中、😀\ufe0f𐐀_7",

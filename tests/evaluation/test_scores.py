@@ -6,10 +6,11 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from w2vcli import downloads, queries
+from w2vcli.base import downloads
 from w2vcli.evaluation import Sets, downloaded_sets, evaluate, read_sets
 from w2vcli.evaluation.sets import Analogies, Pairs
-from w2vcli.vectors import Vectors
+from w2vcli.vectors import queries
+from w2vcli.vectors.vectors import Vectors
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from w2vcli.errors import W2VError
+from w2vcli.base.errors import W2VError
 from w2vcli.evaluation.sets import read_analogies, read_pairs
 
 

@@ -10,7 +10,7 @@ import pytest
 from w2vcli.plots import figures, wordmap
 from w2vcli.plots.labels import choose_places
 from w2vcli.plots.logs import read_log
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.vectors import Vectors
 
 WORDS = ["$x$", "[red]", "_a<b>", "12:30", "東京", "bell\x07", "cut\udcc3", *(f"w{n}" for n in range(400))]
 

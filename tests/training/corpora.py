@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from w2vcli.base.settings import Reading, Settings
 from w2vcli.corpus import read_corpus
-from w2vcli.settings import Reading, Settings
 from w2vcli.training.trainer import Trainer
 
 MODES = {
@@ -15,15 +15,19 @@ MODES = {
 KINDS, ROLES = 12, 6
 
 
-def trainer_on(lines, threads=1, workers=None, **settings):
+def trainer_on(lines, threads=1, simulated=None, **settings):
     reading = Reading(min_count=1)
     return Trainer(
-        read_corpus(lines, reading, threads=1), Settings(**settings), reading, threads=threads, workers=workers
+        read_corpus(lines, reading, threads=1),
+        Settings(**settings),
+        reading,
+        threads=threads,
+        simulated_threads=simulated,
     )
 
 
 def finish(trainer):
-    for _ in trainer.steps():
+    for _ in trainer.slices():
         pass
     return trainer
 

@@ -37,3 +37,18 @@ def windows(lines, window):
         for at, word in enumerate(line):
             if context := [*line[max(0, at - window) : at], *line[at + 1 : at + 1 + window]]:
                 yield word, context
+
+
+def bits(key, counter):
+    """SplitMix64."""
+    x = (key + counter * 0x9E3779B97F4A7C15) % 2**64
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
+    return x ^ x >> 31
+
+
+def negative(alias, key, counter):
+    """The word that one random number draws from an alias table."""
+    high, low = divmod(bits(key, counter), 2**32)
+    word = high * len(alias) >> 32
+    return word if low <= alias[word, 0] else int(alias[word, 1])

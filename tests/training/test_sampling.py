@@ -1,23 +1,26 @@
 import numpy as np
 import pytest
 
-from w2vcli.kernels.decisions import REUSE_GAP, Decisions, list_decisions
-from w2vcli.kernels.jit import kernel
-from w2vcli.sampling import negative_probabilities
-from w2vcli.settings import Settings
-from w2vcli.training.plan import Plan
-from w2vcli.vocabulary import Vocabulary
+from w2vcli.base.jit import kernel
+from w2vcli.base.settings import Settings
+from w2vcli.training.algorithm import Algorithm
+from w2vcli.training.cpu import tables
+from w2vcli.training.cpu.decisions import REUSE_GAP, Decisions, list_decisions
+from w2vcli.training.sampling import negative_probabilities
+from w2vcli.vectors.vocabulary import Vocabulary
 
 compiled_list = kernel(list_decisions.py_func)
 
 
 def decisions_for(counts, target, steps, reuse=1, **settings):
     """The output words and labels of each step."""
-    plan = Plan(Vocabulary(list(map(str, counts)), np.array(counts)), Settings(**settings).resolved(len(counts)))
+    algorithm = Algorithm(
+        Vocabulary(list(map(str, counts)), np.array(counts)), Settings(**settings).resolved(len(counts))
+    )
     lists = Decisions(*np.zeros((3, 8 * steps + 500), np.int32))
-    compiled_list(plan.losses._replace(reuse=reuse), 7, np.full(steps, target, np.int32), steps, lists)
+    compiled_list(tables.losses(algorithm)._replace(reuse=reuse), 7, np.full(steps, target, np.int32), steps, lists)
     entries = lists.entries[: lists.starts[steps]]
-    return (entries >> 1) - plan.shape.first_output, entries & 1, lists.starts[: steps + 1]
+    return (entries >> 1) - algorithm.shape.first_output, entries & 1, lists.starts[: steps + 1]
 
 
 @pytest.mark.parametrize("exponent", [0.75, 1, 0, -0.5])

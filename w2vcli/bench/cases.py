@@ -26,9 +26,7 @@ class Case:
     @property
     def imports(self) -> str:
         """w2vcli imports on first use. gensim's imports are not timed, so neither are ours."""
-        return "import w2vcli.api, w2vcli.formats.reader, w2vcli.formats.writer" + (
-            "" if self.reads_vectors else ", w2vcli.training.run"
-        )
+        return "import w2vcli.api, w2vcli.vectors.vectors" + ("" if self.reads_vectors else ", w2vcli.runs.run")
 
 
 HELP, CLICK_AND_RICH = "help", "import click, rich.console, rich.table"
@@ -62,7 +60,7 @@ def cases(threads: int) -> dict[str, Case]:
     def word2vec(mode: str, corpus: str = "corpus.txt", **changes: object) -> str:
         return f"Word2Vec(corpus_file='{corpus}', {options(mode, **changes)}){_SAVE}"
 
-    reading = f"w2vcli.settings.Reading(), threads={threads}"
+    reading = f"w2vcli.base.settings.Reading(), threads={threads}"
     return {
         "vocab": Case(
             f"vocab corpus.txt -o out/vocab.txt --threads {threads}",
@@ -98,7 +96,7 @@ def cases(threads: int) -> dict[str, Case]:
         "reproducible": train("--reproducible", "reproducible=True", gensim=word2vec("sg", workers=1)),
         "phrases": Case(
             f"phrases corpus.txt -o out/text --threads {threads}",
-            f"import w2vcli.phrases\nw2vcli.phrases.join_phrases('corpus.txt', 'out/text', {reading})",
+            f"import w2vcli.corpus.phrases\nw2vcli.corpus.phrases.join_phrases('corpus.txt', 'out/text', {reading})",
             "lines = word2vec.LineSentence('corpus.txt'); joined = Phrases(lines, threshold=100).freeze()[lines]; "
             "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in joined)",
             {"word2phrase": "-train corpus.txt -output out/text"},
@@ -143,7 +141,9 @@ def cases(threads: int) -> dict[str, Case]:
             f"import numpy\n{_KEYED}numpy.save('out/v', v.vectors); numpy.savetxt('out/w', v.index_to_key, '%s')",
         ),
         "info": Case(
-            "info vectors.bin", "from w2vcli.formats.describe import describe\ndescribe('vectors.bin')", _KEYED.strip()
+            "info vectors.bin",
+            "from w2vcli.vectors.formats.describe import describe\ndescribe('vectors.bin')",
+            _KEYED.strip(),
         ),
         "plot": Case("plot map w1 w2 w3 --vectors vectors.bin --plot out/map.png", ""),
         HELP: Case("--help", ""),

@@ -1,34 +1,36 @@
 """Three details that the papers leave out, each changed alone: two matrices, outputs at zero, a deferred update."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import isfinite
 
 import numpy as np
-from numpy.random import Generator, default_rng
+from numpy.random import default_rng
 from numpy.typing import NDArray
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.jit.simd import LANES
+from w2vcli.base.machine import require_memory
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress
+from w2vcli.base.settings import NEGATIVE, Settings
 from w2vcli.bench import inputs, quality
 from w2vcli.bench.quality import Score, Spread
-from w2vcli.corpus import LINE_END, Corpus
-from w2vcli.errors import W2VError
+from w2vcli.bench.variants import Variant, list_pairs, train_pairs
+from w2vcli.corpus import Corpus
 from w2vcli.evaluation import Scores, evaluate
-from w2vcli.formats.vocabulary import Choice
-from w2vcli.kernels.simd import LANES
-from w2vcli.kernels.variants import Variant, train_pairs
-from w2vcli.machine import require_memory
-from w2vcli.progress import OnProgress, Progress, ignore_progress
-from w2vcli.sampling import alias_table, keep_probabilities, negative_probabilities
-from w2vcli.settings import CLASSIC, NEGATIVE, Settings
-from w2vcli.training.workspace import aligned_zeros
-from w2vcli.vectors import Vectors
+from w2vcli.runs.inputs import Choice
+from w2vcli.training.algorithm import Algorithm
+from w2vcli.training.cpu.workspace import Workspace, aligned_zeros
+from w2vcli.training.schedule import PAIRS, START, random_key
+from w2vcli.vectors.vectors import Vectors
 
 BASELINE, SHARED, RANDOM, IMMEDIATE = "baseline", "one shared matrix", "random outputs", "immediate update"
 VARIANTS = (BASELINE, SHARED, RANDOM, IMMEDIATE)
 SAMPLE, RATE = 1e-4, 0.05  # a minute of training goes further with these than with the C program's
-CHUNK = 1 << 15  # tokens whose pairs are listed at a time
+BLOCK = 2048  # tokens
+CHUNK = 16  # blocks whose pairs are listed at a time, at most
 PROBES = 16  # places in the corpus where the loss is measured
 MAX_EPOCHS = 10
 
@@ -53,36 +55,22 @@ class Verdict:
 
 
 class PairMaker:
-    """The C program's pairs and negatives, listed in full so that every variant gets the very same."""
+    """The pairs and negatives of training, listed in full so that every variant gets the very same."""
 
     def __init__(self, corpus: Corpus) -> None:
-        counts = corpus.vocabulary.counts
-        kept = keep_probabilities(counts, max(SAMPLE, 5 / len(counts)))  # a small vocabulary is not thinned
-        self.tokens, self.keep = corpus.tokens, np.append(kept, 1)  # the last is LINE_END's
-        self.thresholds, self.others = alias_table(
-            negative_probabilities(counts, CLASSIC["negative_exponent"])
-        ).T.copy()
+        vocabulary = corpus.vocabulary
+        sample = max(SAMPLE, 5 / len(vocabulary))  # a small vocabulary is not thinned
+        settings = Settings(classic=True, independent_negatives=True, sample=sample, dim=1)
+        self.block = min(BLOCK, len(corpus.tokens) // 100 + 1)
+        self.blocks = -(-len(corpus.tokens) // self.block)
+        self.space = Workspace(Algorithm(vocabulary, settings.resolved(1)), corpus.tokens, 1, self.block)
 
-    def pairs(self, start: int, stop: int, random: Generator) -> Pairs:
-        tokens = self.tokens[start:stop]
-        tokens = tokens[random.random(len(tokens)) < self.keep[tokens]]
-        lines, radii = np.cumsum(tokens == LINE_END), random.integers(Settings.window, size=len(tokens)) + 1
-        offsets = np.delete(np.arange(-Settings.window, Settings.window + 1), Settings.window)
-        centres, which = np.nonzero((abs(offsets) <= radii[:, None]) & (tokens != LINE_END)[:, None])
-        contexts = (centres + offsets[which]).clip(-1, len(tokens))
-        inside = (np.append(np.where(tokens == LINE_END, -1, lines), -1)[contexts]) == lines[centres]
-        centres, contexts = centres[inside], contexts[inside]
-        drawn = random.integers(len(self.others), size=(len(centres), 1 + NEGATIVE), dtype=np.int32)
-        stays = random.integers(2**32, size=drawn.shape, dtype=np.uint32) <= self.thresholds.take(drawn)
-        words = np.where(stays, drawn, self.others.view(np.int32).take(drawn))
-        words[:, 0] = tokens[centres]
-        return tokens[contexts], words
-
-    def probe(self, length: int, random: Generator) -> Pairs:
-        """Pairs from all over the first `length` tokens."""
-        size = -(-length // PROBES)
-        parts = [self.pairs(start, start + min(size, CHUNK // 16), random) for start in range(0, length, size)]
-        return np.concatenate([sources for sources, _ in parts]), np.concatenate([words for _, words in parts])
+    def pairs(self, blocks: Sequence[int], key: int) -> Pairs:
+        most = len(blocks) * self.block * 2 * Settings.window
+        sources, words, found = np.empty(most, np.int32), np.empty((most, 1 + NEGATIVE), np.int32), 0
+        for block in blocks:
+            found += list_pairs(self.space.work, self.space.scratch, block, key, sources[found:], words[found:])
+        return sources[:found], words[:found]
 
 
 def new_variant(name: str, words: int, dim: int, seed: int) -> Variant:
@@ -104,13 +92,13 @@ def mean_loss(pairs: Pairs, variant: Variant) -> float:
     return float(losses.sum(dtype=np.float64) / max(len(losses), 1))
 
 
-def _spans(length: int, total: int) -> Iterator[tuple[int, int, float]]:
-    """Chunks that add up to `total` tokens, going round a corpus of `length`, each with the share done before it."""
-    done, size = 0, max(100, min(CHUNK, total // 100))
+def _chunks(length: int, total: int) -> Iterator[tuple[int, range, float]]:
+    """Runs that add up to `total` blocks, going round a corpus of `length`: the epoch, the blocks, the share done."""
+    done, size = 0, max(1, min(CHUNK, total // 100))
     while done < total:
-        start = done % length
+        epoch, start = divmod(done, length)
         stop = min(start + size, length, start + total - done)
-        yield start, stop, done / total
+        yield epoch, range(start, stop), done / total
         done += stop - start
 
 
@@ -119,27 +107,29 @@ def check_claims(
 ) -> Verdict:
     """Train each variant from each seed on about `pairs` pairs. Each model has one thread, so the figures repeat."""
     sets, corpus = quality.standard_sets(), inputs.read(choice, on_progress)
-    maker, words, length, dim = PairMaker(corpus), corpus.vocabulary.words, len(corpus.tokens), Settings.dim
+    maker, words, dim = PairMaker(corpus), corpus.vocabulary.words, Settings.dim
+    length = maker.blocks
     require_memory(4 * (2 * len(VARIANTS) + 2) * len(words) * (dim + LANES), "This experiment", "Set --max-vocab.")
     trial = min(length, 8 * CHUNK)
-    if len(words) < 2 or not (found := len(maker.pairs(0, trial, default_rng(0))[0])):
+    if len(words) < 2 or not (found := len(maker.pairs(range(trial), 0)[0])):
         raise W2VError("The corpus has no pair of different words to train on. Use more text, or lower --min-count.")
-    total = max(100, min(pairs * trial // found, MAX_EPOCHS * length))
+    total = max(1, min(round(pairs * trial / found), MAX_EPOCHS * length))
 
     losses, trained = np.zeros((2, len(VARIANTS), seeds)), 0
     scores: list[list[Scores]] = [[] for _ in VARIANTS]
     with ThreadPoolExecutor(threads) as pool:
         for seed in range(seeds):
-            random, variants = default_rng([seed, 1]), [new_variant(name, len(words), dim, seed) for name in VARIANTS]
-            probe = partial(mean_loss, maker.probe(min(length, total), random))
+            variants = [new_variant(name, len(words), dim, seed) for name in VARIANTS]
+            places = range(0, min(length, total), -(-min(length, total) // PROBES))
+            probe = partial(mean_loss, maker.pairs(places, random_key(seed, START)))
             losses[0, :, seed] = list(pool.map(probe, variants))
             running: Iterator[None] = iter(())
-            for start, stop, done in _spans(length, total):
-                chunk = maker.pairs(start, stop, random)  # while the one before is trained
+            for epoch, blocks, done in _chunks(length, total):
+                chunk = maker.pairs(blocks, random_key(seed, PAIRS, epoch))  # while the one before is trained
                 list(running)
                 running = pool.map(partial(train, chunk, RATE * (1 - done)), variants)
                 trained += len(chunk[0])
-                on_progress(Progress("training", int((seed + done) * total), seeds * total, "tokens"))
+                on_progress(Progress("training", int((seed + done) * total), seeds * total, "blocks"))
             list(running)
             losses[1, :, seed] = list(pool.map(probe, variants))
             for name, variant, own, loss in zip(VARIANTS, variants, scores, losses[1, :, seed], strict=True):

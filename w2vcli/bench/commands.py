@@ -8,18 +8,18 @@ from statistics import median
 
 import numpy as np
 
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.machine import require_memory
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.bench import inputs, trainers
 from w2vcli.bench.cases import CLICK_AND_RICH, GENSIM_IMPORTS, HELP, Case, cases
 from w2vcli.bench.peers import warm_gensim
 from w2vcli.bench.processes import W2V, Run, RunError, alternate, median_ratio, python, run
 from w2vcli.bench.trainers import CORPUS, GENSIM, US, Task
 from w2vcli.corpus import Corpus
-from w2vcli.errors import SettingsError
 from w2vcli.evaluation import DEFAULT_LIMIT
-from w2vcli.formats.vocabulary import Choice
-from w2vcli.machine import require_memory
-from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.vectors import Vectors
+from w2vcli.runs.inputs import Choice
+from w2vcli.vectors.vectors import Vectors
 
 COMMAND, CALL = "command", "Python"  # a whole process, or one call inside it
 BASKET, QUESTIONS = 8, 10_000

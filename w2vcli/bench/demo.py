@@ -6,7 +6,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from w2vcli.errors import W2VError
+from w2vcli.base.errors import W2VError
 
 _SKIPPED = {"site-packages", "dist-packages", "test", "tests", "idle_test"}  # so that all installations are alike
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")

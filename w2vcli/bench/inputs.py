@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.progress import OnProgress, log
+from w2vcli.base.settings import Reading
 from w2vcli.bench.demo import demo_corpus
 from w2vcli.corpus import LINE_END, Corpus, Source, read_corpus
-from w2vcli.formats.vocabulary import Choice, NoCorpusError, choose_corpus
-from w2vcli.machine import choose_threads
-from w2vcli.progress import OnProgress, log
-from w2vcli.settings import Reading
+from w2vcli.runs.inputs import Choice, NoCorpusError, choose_corpus
 
 LINE_WORDS = 1000  # other trainers cut longer lines, each in its own way, and gensim's `corpus_file` skips text
 

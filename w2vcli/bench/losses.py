@@ -11,17 +11,17 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.settings import Settings
 from w2vcli.bench import PAIRS, inputs
 from w2vcli.corpus import LINE_END, Corpus
-from w2vcli.errors import W2VError
-from w2vcli.formats.vocabulary import Choice
-from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.settings import Settings
-from w2vcli.training.engines import Threads
-from w2vcli.training.plan import Plan
+from w2vcli.runs.inputs import Choice
+from w2vcli.training.algorithm import Algorithm
+from w2vcli.training.cpu.engines import Hogwild
 from w2vcli.training.schedule import Schedule, Slice
 from w2vcli.training.start import randomise
-from w2vcli.vocabulary import Vocabulary
+from w2vcli.vectors.vocabulary import Vocabulary
 
 SOFTMAX, TREE, NEGATIVES = "full softmax", "hierarchical softmax", "negative sampling"
 _CLASSIC = Settings(classic=True, sample=0, epochs=1)
@@ -81,27 +81,27 @@ class Sample:
 class Trial:
     """A model and the production engine, for one sample."""
 
-    def __init__(self, plan: Plan, sample: Sample) -> None:
-        self.plan, self.key = plan, sample.key
-        schedule = Schedule(plan.settings, len(sample.tokens), -(-len(sample.tokens) // PARTS), 1)
-        self.engine = Threads(plan, sample.tokens, schedule, 1, 1)
+    def __init__(self, algorithm: Algorithm, sample: Sample) -> None:
+        self.algorithm, self.key = algorithm, sample.key
+        schedule = Schedule(algorithm.settings, len(sample.tokens), -(-len(sample.tokens) // PARTS), 1)
+        self.engine = Hogwild(algorithm, sample.tokens, schedule, 1, 1)
         self.blocks = np.arange(schedule.blocks)
 
     def reset(self) -> None:
         self.engine.matrix[:] = 0
-        randomise(self.engine.matrix, self.plan.shape, self.plan.settings.seed)
+        randomise(self.engine.matrix, self.algorithm.shape, self.algorithm.settings.seed)
 
     def train(self, blocks: NDArray[np.int64], learn: bool = True) -> tuple[float, float, int]:
         """The seconds, summed loss and pairs. The rate stays at its start, as it does early in a long run."""
-        turns = Slice(0, self.key, blocks, np.full(len(blocks), self.plan.settings.lr if learn else 0.0), 0)
+        turns = Slice(0, self.key, blocks, np.full(len(blocks), self.algorithm.settings.lr if learn else 0.0), 0)
         began = time.perf_counter()
         loss, _, pairs = self.engine.train(turns).tolist()
         return time.perf_counter() - began, loss, int(pairs)
 
     def rows_per_pair(self) -> float:
         """Untrained, each yes-or-no decision costs ln 2, so the loss counts the rows that the kernel touched."""
-        if self.plan.settings.softmax:
-            return self.plan.shape.words
+        if self.algorithm.settings.softmax:
+            return self.algorithm.shape.words
         self.reset()
         _, loss, pairs = self.train(self.blocks, learn=False)
         return loss / pairs / math.log(2)
@@ -118,8 +118,8 @@ class Trial:
         return median(times)
 
 
-def _plan(vocabulary: Vocabulary, settings: Settings) -> Plan:
-    return Plan(vocabulary, settings.resolved(int(vocabulary.counts.sum())))
+def _algorithm(vocabulary: Vocabulary, settings: Settings) -> Algorithm:
+    return Algorithm(vocabulary, settings.resolved(int(vocabulary.counts.sum())))
 
 
 def first_pairs(corpus: Corpus, wanted: int, words: int) -> tuple[Sample, int]:
@@ -130,7 +130,7 @@ def first_pairs(corpus: Corpus, wanted: int, words: int) -> tuple[Sample, int]:
     if not len(places):
         raise NoPairsError("No line at the start of the corpus has two words of the vocabulary. Use running text.")
     tokens = tokens[: places[-1] + 2]
-    counter = _plan(Vocabulary(["a", "b"], np.ones(2, np.int64)), replace(_CLASSIC, hs=True, dim=1))
+    counter = _algorithm(Vocabulary(["a", "b"], np.ones(2, np.int64)), replace(_CLASSIC, hs=True, dim=1))
 
     def cut(key: int, length: int) -> Sample:
         return Sample(np.append(tokens[:length], np.int32(LINE_END)), key)
@@ -151,7 +151,7 @@ def _growth(corpus: Corpus, words: int) -> Growth:
     many, few = (first_pairs(corpus, pairs, words)[0] for pairs in (PAIRS, max(30, int(GROWTH_ROWS / (words + 1000)))))
     seconds, rows = {}, {}
     for name, settings in LOSSES.items():
-        trial = Trial(_plan(vocabulary, settings), few if settings.softmax else many)
+        trial = Trial(_algorithm(vocabulary, settings), few if settings.softmax else many)
         seconds[name], rows[name] = trial.seconds_per_pair(), trial.rows_per_pair()
     return Growth(words, seconds, rows)
 
@@ -202,7 +202,7 @@ def compare_losses(choice: Choice, pairs: int | None = None, on_progress: OnProg
     pass_pairs = round(pairs * corpus.tokens_kept / np.count_nonzero(sample.tokens != LINE_END))
     costs: list[Cost] = []
     for name, settings in LOSSES.items():
-        seconds, *figures = _train(name, Trial(_plan(corpus.vocabulary, settings), sample), pairs, on_progress)
+        seconds, *figures = _train(name, Trial(_algorithm(corpus.vocabulary, settings), sample), pairs, on_progress)
         rows, start, end = figures
         speedup = costs[0].seconds / seconds if costs else 1.0
         costs.append(Cost(name, seconds, pairs / seconds, rows, start, end, speedup, seconds * pass_pairs / pairs))

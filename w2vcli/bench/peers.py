@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.settings import Settings
 from w2vcli.bench import inputs, quality
 from w2vcli.bench.processes import Run, RunError, alternate, median_ratio, python, run
 from w2vcli.bench.quality import Score
 from w2vcli.bench.trainers import CORPUS, GENSIM, US, VECTORS, Command, Task, Unsupported, find_peers, w2v
-from w2vcli.errors import W2VError
 from w2vcli.evaluation import Scores, Sets, evaluate
-from w2vcli.formats import read_vectors
-from w2vcli.formats.vocabulary import Choice
-from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.settings import Settings
+from w2vcli.runs.inputs import Choice
+from w2vcli.vectors.vectors import read_vectors
 
 
 @dataclass(frozen=True)

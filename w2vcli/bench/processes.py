@@ -1,8 +1,6 @@
 """Timing whole processes, and their peak memory."""
 
-import os
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,8 +10,9 @@ from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
-from w2vcli.errors import W2VError
-from w2vcli.files import cache_folder
+import psutil
+
+from w2vcli.base.errors import W2VError
 
 T = TypeVar("T")
 
@@ -46,15 +45,15 @@ def _last_line(path: Path) -> str:
 def _started(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
     """However the block ends, the program and its children do."""
     with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
-        process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, process_group=0
-        )
+        process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
     try:
         yield process
     finally:
         if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            parent = psutil.Process(process.pid)
+            for member in [*parent.children(recursive=True), parent]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
             process.wait()
 
 
@@ -71,7 +70,7 @@ def usage_text(program: str, folder: Path) -> str:
 def _run_once(command: Sequence[str], folder: Path) -> Run:
     shutil.rmtree(folder / OUT, ignore_errors=True)
     (folder / OUT).mkdir()
-    stopwatch = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stopwatch.py")), "report"]
+    stopwatch = [sys.executable, "-I", str(Path(__file__).with_name("stopwatch.py")), "report"]
     with _started([*stopwatch, *command], folder) as process:
         process.wait()
     complaint = (_last_line(folder / "stderr") or _last_line(folder / "stdout"))[:300]
@@ -86,9 +85,9 @@ def _run_once(command: Sequence[str], folder: Path) -> Run:
 
 def run(command: Sequence[str], folder: Path, ours: bool = False) -> Run:
     """Time a command in `folder`. One of `ours` that had to compile a kernel is run again, so that is never counted."""
-    from w2vcli.kernels.jit import SOURCES
+    from w2vcli.base.jit import cache
 
-    kernels = cache_folder() / "kernels" / SOURCES
+    kernels = cache.folder()
     before = set(kernels.glob("*"))
     result = _run_once(command, folder)
     return _run_once(command, folder) if ours and set(kernels.glob("*")) != before else result

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
+from w2vcli.base.progress import log
 from w2vcli.evaluation import ANALOGY_DOWNLOAD, PAIR_DOWNLOADS, Scores, Sets, downloaded_sets
-from w2vcli.progress import log
 
 ANALOGIES = "analogies"
 LEAST_ASKED = 20  # a score from fewer questions or pairs than this is noise, and is left out

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import NamedTuple
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress
 from w2vcli.bench import SCALING_SHARES, inputs, quality
 from w2vcli.bench.peers import Laps
 from w2vcli.bench.processes import RunError, alternate
 from w2vcli.bench.quality import Score
 from w2vcli.bench.trainers import CORPUS, Task, w2v
-from w2vcli.errors import W2VError
-from w2vcli.formats.vocabulary import Choice
-from w2vcli.progress import OnProgress, Progress, ignore_progress
+from w2vcli.runs.inputs import Choice
 
 
 class Setup(NamedTuple):

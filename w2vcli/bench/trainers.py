@@ -9,10 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.progress import log
+from w2vcli.base.settings import Settings, flag
 from w2vcli.bench.processes import OUT, W2V, RunError, python, usage_text
-from w2vcli.errors import SettingsError, W2VError
-from w2vcli.progress import log
-from w2vcli.settings import Settings, flag
 
 US, GENSIM, FASTTEXT = "w2v", "gensim", "fasttext"
 CORPUS, VECTORS = "corpus.txt", f"{OUT}/vectors.bin"

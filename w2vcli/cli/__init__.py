@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
-from w2vcli import __version__
-from w2vcli.errors import SettingsError, W2VError
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.threads import owns_process
+from w2vcli.base.version import __version__
 
 SECTIONS = {
     "Train": {
@@ -63,6 +64,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what a user can cause into one message and an exit status."""
+        owner = owns_process.set(True)
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
@@ -83,6 +85,8 @@ class Commands(click.Group):
             raise click.ClickException(f"{place}{error.strerror or error}.") from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Use a smaller input, or a larger machine.") from error
+        finally:
+            owns_process.reset(owner)
 
 
 @click.group("w2v", cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

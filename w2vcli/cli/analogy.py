@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import click
 
+from w2vcli.base.errors import SettingsError
 from w2vcli.cli import asking, output
-from w2vcli.errors import SettingsError
-from w2vcli.vectors import Neighbor, Vectors
+from w2vcli.vectors.vectors import Neighbor, Vectors
 
 SIGNS = {"+", "-"}
 HINT = "three words, as in: man king woman, or a sum, as in: king - man + woman"

@@ -10,15 +10,14 @@ from typing import Any, Generic, TypeVar
 
 import click
 
-from w2vcli.cells import filled, split_at, split_at_spaces, split_cells
+from w2vcli.base.cells import filled, split_at, split_at_spaces, split_cells
+from w2vcli.base.errors import W2VError
+from w2vcli.base.settings import DEFAULT_VECTORS
+from w2vcli.base.streams import read_lines
 from w2vcli.cli import output
-from w2vcli.errors import W2VError
-from w2vcli.formats import read_vectors
-from w2vcli.queries import METHODS
-from w2vcli.settings import DEFAULT_VECTORS
-from w2vcli.spelling import UnknownWordMessage
-from w2vcli.streams import read_lines
-from w2vcli.vectors import DEFAULT_TOP, Neighbor, Vectors
+from w2vcli.vectors.queries import METHODS
+from w2vcli.vectors.spelling import UnknownWordMessage
+from w2vcli.vectors.vectors import DEFAULT_TOP, Neighbor, Vectors, read_vectors
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")

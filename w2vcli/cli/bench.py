@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from w2vcli import bench, settings
+from w2vcli import bench
+from w2vcli.base import settings
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.progress import OnProgress
+from w2vcli.base.settings import CLASSIC, Settings
 from w2vcli.bench import cases, trainers
 from w2vcli.cli import bench_tables as tables
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import Command, given_reading, reading_options
-from w2vcli.machine import choose_threads
-from w2vcli.progress import OnProgress
-from w2vcli.settings import CLASSIC, Settings
 
 if TYPE_CHECKING:
-    from w2vcli.formats.vocabulary import Choice
+    from w2vcli.runs.inputs import Choice
 
 Record = TypeVar("Record")
 

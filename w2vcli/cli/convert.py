@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from w2vcli.cli import output
-from w2vcli.formats import FORMATS
+from w2vcli.vectors.formats import FORMATS
 
 
 @click.command("convert")
@@ -42,7 +42,7 @@ def command(
       w2v convert vectors.bin vectors.txt
       w2v convert vectors.bin top.tsv --format projector --limit 10000
     """
-    from w2vcli.formats.convert import convert
+    from w2vcli.vectors.formats.convert import convert
 
     with output.progress_bar() as on_progress:
         done = convert(

@@ -4,11 +4,11 @@ from pathlib import Path
 import click
 
 from w2vcli import evaluation
+from w2vcli.base.errors import W2VError
+from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.cli import asking, output
-from w2vcli.errors import W2VError
 from w2vcli.evaluation import Scores
 from w2vcli.evaluation.scores import Tally
-from w2vcli.settings import DEFAULT_VECTORS
 
 
 def _cells(value: float | None, style: str, asked: int, total: int) -> list[str]:

@@ -1,6 +1,6 @@
 import click
 
-from w2vcli import downloads
+from w2vcli.base import downloads
 from w2vcli.cli import output
 
 _SETS = "\n".join(f"  {name:<17}{download.summary}" for name, download in downloads.DOWNLOADS.items())

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.cli import output
-from w2vcli.settings import DEFAULT_VECTORS
 
 
 def _text(fact: Any) -> str:
@@ -29,7 +29,7 @@ def command(file: str, limit: int | None, as_json: bool) -> None:
     Example:
       w2v info GoogleNews-vectors-negative300.bin.gz
     """
-    from w2vcli.formats.describe import describe
+    from w2vcli.vectors.formats.describe import describe
 
     with output.progress_bar() as on_progress:
         facts = describe(file, limit=limit, on_progress=on_progress)

@@ -15,7 +15,7 @@ from typing import Any, TextIO
 
 import click
 
-from w2vcli.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 

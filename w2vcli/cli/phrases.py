@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.files import is_stdout
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.settings import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
-from w2vcli.errors import SettingsError
-from w2vcli.files import is_stdout
-from w2vcli.machine import choose_threads
-from w2vcli.settings import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
 
 SHOWN = 20
 _DEFAULTS = ", ".join(f"{threshold:g} for {score}" for score, threshold in PHRASE_THRESHOLDS.items())
@@ -56,7 +56,7 @@ def command(
     if piped and (as_json or top):
         raise SettingsError("With `-o -` the text takes standard output. Name a file to use --top or --json.")
 
-    from w2vcli.phrases import join_phrases
+    from w2vcli.corpus.phrases import join_phrases
 
     with output.progress_bar() as on_progress:
         result = join_phrases(

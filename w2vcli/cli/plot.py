@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
+from w2vcli.base.files import numbered_name
 from w2vcli.cli import asking, output
-from w2vcli.files import numbered_name
 from w2vcli.plots import figures, training, wordmap
 from w2vcli.plots.logs import TrainingLog, read_log
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.spelling import split_pair
 
 
 def _picture_option(default: str) -> Callable[[Any], Any]:
@@ -20,14 +20,6 @@ def _picture_option(default: str) -> Callable[[Any], Any]:
         return named or (numbered_name(Path(default)) if Path(default).exists() else Path(default))
 
     return click.option("--plot", "-o", "picture", type=asking.FILE, callback=choose, help=help)
-
-
-def _split_pair(text: str, vectors: Vectors) -> tuple[str, str]:
-    """A word may hold a colon itself, so split where both sides are known."""
-    splits = [(text[:at], text[at + 1 :]) for at in range(1, len(text) - 1) if text[at] == ":"]
-    if not splits:
-        raise click.UsageError(f"--pair takes two words and a colon, as in man:woman, not '{text}'.")
-    return max(splits, key=lambda pair: sum(word in vectors for word in pair))
 
 
 def _read(path: Path) -> TrainingLog:
@@ -95,7 +87,7 @@ def map_command(
         raise click.UsageError("Name the words to map, or pairs of them with --pair A:B.")
     figures.check_picture(picture, [path])
     vectors = asking.load(path, limit)
-    word_map = wordmap.lay_out(vectors, words, [_split_pair(pair, vectors) for pair in pairs], top)
+    word_map = wordmap.lay_out(vectors, words, [split_pair(pair, vectors, "--pair") for pair in pairs], top)
     wordmap.draw_map(word_map, picture)
     _show(map(asdict, word_map.places), {"word": "", "near": "", "x": ".3f", "y": ".3f"}, as_json)
 

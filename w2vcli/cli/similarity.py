@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
+from w2vcli.base.errors import W2VError
 from w2vcli.cli import asking, output
-from w2vcli.errors import W2VError
 
 
 @click.command("similarity")

@@ -4,17 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from w2vcli import api, settings
+from w2vcli import api
+from w2vcli.base import settings
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.files import is_stdout
+from w2vcli.base.settings import DEFAULT_VECTORS, PROSE, TUNED, Settings
+from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import reading_options
 from w2vcli.cli.sections import SectionedCommand
-from w2vcli.errors import SettingsError
-from w2vcli.files import is_stdout
-from w2vcli.formats import FORMATS
-from w2vcli.settings import DEFAULT_VECTORS, PROSE, TUNED, Settings
+from w2vcli.vectors.formats import FORMATS
 
 if TYPE_CHECKING:
-    from w2vcli.training.summary import Summary
+    from w2vcli.runs.summary import Summary
 
 SECTIONS = {
     "Common options": "path dim window epochs min_count lowercase words_only cbow subwords threads",
@@ -38,13 +40,6 @@ def option(*names: str, help: str, default: object = None, **details: Any) -> An
 
 def by_kind(name: str) -> str:
     return f"{PROSE[name]:g} for prose, else {TUNED[name]:g}"
-
-
-def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[tuple[str, ...]]:
-    for value in values:
-        if value.count(":") != 1:
-            raise click.BadParameter(f"give two words and one colon, as in three:four, not {value!r}.")
-    return [tuple(value.split(":")) for value in values]
 
 
 @click.command("train", cls=SectionedCommand, sections=SECTIONS)
@@ -85,7 +80,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @option("--ray", type=str, metavar="ADDRESS", help="Train on a Ray cluster; `local` starts one.")
 @option("--workers", type=int, help="With --ray, how many workers share the corpus.")
 @option("--log", type=PATH, help="Write the loss as JSON lines, for `w2v plot`.")
-@click.option("--watch", multiple=True, metavar="A:B", callback=_pairs, help="Log this pair's cosine too. Repeatable.")
+@click.option("--watch", multiple=True, metavar="A:B", help="Log this pair's cosine too. Repeatable.")
 @output.json_option
 def command(corpus: tuple[Path, ...], path: Path | None, as_json: bool, **options: Any) -> None:
     """Train vectors on files, folders, or - for standard input.
@@ -100,6 +95,7 @@ def command(corpus: tuple[Path, ...], path: Path | None, as_json: bool, **option
     piped = any(is_stdout(file) for file in (path, given.get("save_model")) if file)
     if piped and as_json:
         raise SettingsError("The vectors take standard output. Name a file for them to use --json.")
+    size_pools(given.get("threads"))
     with output.progress_bar() as on_progress:
         vectors = api.train(
             list(corpus) or None, path or DEFAULT_VECTORS, keep_old=path is None, on_progress=on_progress, **given

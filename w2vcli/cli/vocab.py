@@ -4,20 +4,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.files import check_output, is_stdout, is_stream
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.settings import DEFAULT_VOCABULARY, Reading
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
-from w2vcli.errors import SettingsError
-from w2vcli.files import check_output, is_stdout, is_stream
-from w2vcli.machine import choose_threads
-from w2vcli.settings import DEFAULT_VOCABULARY, Reading
 
 if TYPE_CHECKING:
-    from w2vcli.vocabulary import Vocabulary
+    from w2vcli.vectors.vocabulary import Vocabulary
 
 
 def _codes(vocabulary: "Vocabulary", sample: bool) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The tree's path lengths, and a row for every word, or for a sample from the first rank to the last."""
-    from w2vcli.huffman import build_tree
+    from w2vcli.training.huffman import build_tree
 
     tree, size = build_tree(vocabulary.counts), len(vocabulary)
     depths, counts = tree.depths, vocabulary.counts
@@ -60,7 +60,7 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
         raise SettingsError("With `-o -` the vocabulary takes standard output. Name a file to use --tree or --json.")
 
     from w2vcli.corpus import corpus_files, count_corpus
-    from w2vcli.formats.vocabulary import Record, read_record, record_path, write_vocabulary
+    from w2vcli.corpus.vocabulary_file import Record, read_record, record_path, write_vocabulary
 
     if not is_stream(path):
         inputs = [*corpus, *corpus_files(corpus)]

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.files import is_stdout
+from w2vcli.base.progress import OnProgress, ignore_progress, log
+from w2vcli.base.settings import CLASSIC, NEGATIVE, Reading, Settings
+from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
 from w2vcli.cli.train import PATH, show_summary
-from w2vcli.errors import W2VError
-from w2vcli.files import is_stdout
-from w2vcli.progress import OnProgress, ignore_progress, log
-from w2vcli.settings import CLASSIC, NEGATIVE, Reading, Settings
 
 if TYPE_CHECKING:
-    from w2vcli.training.summary import Summary
+    from w2vcli.runs.summary import Summary
 
 # The library's messages name the options of `w2v train`.
 SPELLINGS = {"--dim": "-size", "--lr": "-alpha", "--epochs": "-iter", "--hs": "-hs 1", "--vocab": "-read-vocab"}
@@ -65,6 +66,7 @@ def command(debug: int, **flags: Any) -> None:
       w2v word2vec -train text8 -output v.bin -cbow 1 -size 200 -binary 1
     """
     log.setLevel(logging.INFO if debug > 0 else logging.WARNING)
+    size_pools(flags["threads"])
     try:
         with output.progress_bar() if debug > 1 else nullcontext(ignore_progress) as on_progress:
             summary = _run(on_progress, **flags)
@@ -78,8 +80,8 @@ def _run(
     on_progress: OnProgress, corpus: Path, path: Path | None, save_vocab: Path | None, read_vocab: Path | None,
     threads: int | None, classes: int, binary: int, **options: Any,
 ) -> "Summary | None":  # fmt: skip
-    from w2vcli.training.c_outputs import COutputs
-    from w2vcli.training.run import Job, count, run
+    from w2vcli.runs.c_outputs import COutputs
+    from w2vcli.runs.run import Job, count, run
 
     if not (path or save_vocab):
         raise click.UsageError("Name a file to write, with -output or -save-vocab.")

@@ -2,6 +2,6 @@
 
 from w2vcli.corpus.reader import Corpus, Counts, count_corpus, read_corpus
 from w2vcli.corpus.sources import Source, corpus_files
-from w2vcli.kernels.scan import LINE_END
+from w2vcli.corpus.splitting import LINE_END
 
 __all__ = ["LINE_END", "Corpus", "Counts", "Source", "corpus_files", "count_corpus", "read_corpus"]

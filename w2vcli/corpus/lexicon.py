@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.errors import W2VError
-from w2vcli.kernels.tables import PADDING, Table, look_up
-from w2vcli.machine import require_memory
-from w2vcli.settings import MAX_WORDS
+from w2vcli.base.errors import W2VError
+from w2vcli.base.machine import require_memory
+from w2vcli.base.settings import MAX_WORDS
+from w2vcli.corpus.hashing import PADDING, Table, look_up
 
 BATCH = 1 << 16  # words handled in one call, so that Ctrl-C is seen and temporary lists stay small
 _FEWER = "Read less with --max-tokens, or merge spellings with --lowercase and --words-only."

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.settings import Reading
+from w2vcli.base.streams import STDIN, display_name
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner
 from w2vcli.corpus.sources import Source, corpus_files, file_text, is_paths, list_text
+from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.tokenizer import Tokenizer
-from w2vcli.errors import SettingsError, W2VError
-from w2vcli.kernels.scan import DROPPED, LINE_END, renumber
-from w2vcli.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.settings import Reading
-from w2vcli.streams import STDIN, display_name
-from w2vcli.vocabulary import Vocabulary, most_frequent
+from w2vcli.vectors.vocabulary import Vocabulary, most_frequent
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,32 +1,39 @@
-"""One pass over a corpus: worker threads cut blocks and look their tokens up, and the caller's thread adds new words.
+"""One pass over a corpus: other threads cut blocks and look their tokens up, and the caller's thread adds new words.
 
 Blocks are taken back in order, so a word's number is its rank by first appearance, whatever the threads do. All
 threads share one lexicon, so memory doesn't grow with them.
 """
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.settings import MAX_TOKEN_BYTES
+from w2vcli.base.threads import MAX_FILE_THREADS, in_order
+from w2vcli.corpus.hashing import MISSING, PADDING
 from w2vcli.corpus.lexicon import Lexicon, padded
 from w2vcli.corpus.sources import BadText
+from w2vcli.corpus.splitting import split, tally
 from w2vcli.corpus.tokenizer import Tokenizer
-from w2vcli.errors import W2VError
-from w2vcli.kernels.scan import split, tally
-from w2vcli.kernels.tables import MISSING, PADDING
-from w2vcli.settings import MAX_TOKEN_BYTES
 
-MAX_WORKERS = 8  # the one thread that reads and counts can't feed more
-SMALL_BLOCK = 1 << 14  # handing fewer bytes to a worker takes longer than scanning them
+SMALL_BLOCK = 1 << 14  # handing fewer bytes to a thread takes longer than scanning them
+
+
+class Piece(NamedTuple):
+    place: str
+    is_first: bool  # of its source
+    content: bytes
+    fault: str
 
 
 class Block(NamedTuple):
+    piece: Piece
     ids: NDArray[np.int32]  # 0 for a line end, and MISSING for each of the tokens below
     text: NDArray[np.uint8]
     missing: NDArray[np.int64]  # places in `ids`
@@ -59,42 +66,20 @@ class Scanner:
 
     def scan(self, texts: Iterable[tuple[str, Iterable[str]]], threads: int) -> None:
         """Read (place, pieces of text) for each source. The place, with a line number after it, starts a message."""
-        workers = min(threads, MAX_WORKERS)
-        current, line = "", 1
-        with ThreadPoolExecutor(workers, "w2v-read") as pool:
-            for place, block in self._ahead(texts, pool if workers > 1 else None, 2 * workers):
-                if place:
-                    current, line = place, 1
+        jobs = (
+            Piece(place, number == 0, *piece)
+            for place, pieces in texts
+            for number, piece in enumerate(self._encoded(pieces))
+        )
+        line = 1
+        blocks = in_order(self._cut, jobs, min(threads, MAX_FILE_THREADS), lambda job: len(job.content) < SMALL_BLOCK)
+        with closing(blocks):
+            for block in blocks:  # a fault waits for its turn, since --max-tokens may stop the reading before it
                 if self._take(block):
                     return
-                line += block.breaks
+                line = (1 if block.piece.is_first else line) + block.breaks
                 if block.fault:
-                    raise W2VError(f"{current} {line:,}: {block.fault}")
-
-    def _ahead(
-        self, texts: Iterable[tuple[str, Iterable[str]]], pool: ThreadPoolExecutor | None, depth: int
-    ) -> Iterator[tuple[str, Block]]:
-        """Blocks in order. A fault waits for its turn, since --max-tokens may stop the reading before it."""
-        waiting: deque[tuple[str, Block | Future[Block]]] = deque()
-
-        def release(left: int) -> Iterator[tuple[str, Block]]:
-            while waiting and (len(waiting) > left or isinstance(waiting[0][1], Block)):
-                place, block = waiting.popleft()
-                yield place, block if isinstance(block, Block) else block.result()
-
-        try:
-            for place, pieces in texts:
-                for text, fault in self._encoded(pieces):
-                    if pool and len(text) >= SMALL_BLOCK:
-                        waiting.append((place, pool.submit(self._cut, text, fault)))
-                    else:
-                        waiting.append((place, self._cut(text, fault)))
-                    place = ""
-                    yield from release(depth)
-        except W2VError:
-            yield from release(0)
-            raise
-        yield from release(0)
+                    raise W2VError(f"{block.piece.place} {line:,}: {block.fault}")
 
     def _encoded(self, pieces: Iterable[str]) -> Iterator[tuple[bytes, str]]:
         try:
@@ -106,7 +91,8 @@ class Scanner:
         except UnicodeEncodeError as error:
             yield error.object[: error.start].encode(), "a token holds a lone surrogate, which is not text. Remove it."
 
-    def _cut(self, content: bytes, fault: str) -> Block:
+    def _cut(self, piece: Piece) -> Block:
+        content, fault = piece.content, piece.fault
         text = padded(content)
         if len(getattr(self._scratch, "edges", ())) < 2 * len(text):
             self._scratch.edges = np.empty(3 * len(text), np.int32)
@@ -124,7 +110,7 @@ class Scanner:
             )
         ids = self.lexicon.find(text, spans)
         missing = np.flatnonzero(ids == MISSING)
-        return Block(ids, text, missing, spans.take(missing, axis=0), breaks, fault)
+        return Block(piece, ids, text, missing, spans.take(missing, axis=0), breaks, fault)
 
     def _take(self, block: Block) -> bool:
         """Count a block, and say whether --max-tokens is reached."""

@@ -9,11 +9,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.settings import Reading
+from w2vcli.base.streams import STDIN, open_with_source
 from w2vcli.corpus.tokenizer import SENTENCE_END, TOKEN_END
-from w2vcli.errors import W2VError
-from w2vcli.files import PathLike
-from w2vcli.settings import Reading
-from w2vcli.streams import STDIN, open_with_source
 
 Source = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]]
 

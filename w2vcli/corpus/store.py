@@ -1,7 +1,6 @@
 """Where a corpus's word ids are kept: in memory, or when they are many, in a file with no name."""
 
 import mmap
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +11,9 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.errors import W2VError
-from w2vcli.files import cache_folder, is_stream
-from w2vcli.machine import usable_memory
+from w2vcli.base.errors import W2VError
+from w2vcli.base.files import cache_folder, is_stream
+from w2vcli.base.machine import usable_memory
 
 MEMORY_IDS = 1 << 25  # more ids than this go to a file
 STEP = 1 << 18
@@ -78,6 +77,7 @@ class IdStore:
             self._memory[self.size : self.size + len(ids)] = ids
         else:
             with self._explaining():
+                self._file.seek(4 * self.size)
                 self._file.write(ids.data)
                 self._file.flush()
         self.size += len(ids)
@@ -91,14 +91,13 @@ class IdStore:
             return self._memory[start:end]
         ids = np.empty(end - start, np.int32)
         with self._explaining():
-            os.preadv(self._file.fileno(), [ids.data], 4 * start)
+            self._file.seek(4 * start)
+            self._file.readinto(ids.data)  # type: ignore[attr-defined]
         return ids
 
     def rewrite(self, change: Callable[[NDArray[np.int32]], NDArray[np.int32]]) -> None:
         """Replace each chunk, in order. The ids given back never outnumber, in all, those passed so far."""
         chunks, self.size = self.chunks(), 0
-        if self._file:
-            self._file.seek(0)
         for ids in chunks:
             self.append(change(ids))
 

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.kernels.scan import INNER, LETTER, LINE_BREAK, SEPARATOR
-from w2vcli.settings import MAX_TOKEN_BYTES, Reading
+from w2vcli.base.settings import MAX_TOKEN_BYTES, Reading
+from w2vcli.corpus.splitting import INNER, LETTER, LINE_BREAK, SEPARATOR
 
 TOKEN_END = "\0"  # a separator under every setting; no corpus holds one
 SENTENCE_END = "\1"  # the line break of token lists, whose tokens may hold "\n"

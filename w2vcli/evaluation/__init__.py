@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vcli import downloads
+from w2vcli.base import downloads
+from w2vcli.base.files import PathLike
 from w2vcli.evaluation.scores import AnalogyScore, PairScore, score_analogies, score_pairs
 from w2vcli.evaluation.sets import Analogies, Pairs, read_analogies, read_pairs
-from w2vcli.files import PathLike
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.vectors import Vectors
 
 DEFAULT_LIMIT = 30_000
 ANALOGY_DOWNLOAD = "questions-words"

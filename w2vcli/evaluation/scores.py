@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.evaluation.sets import Analogies, Pairs
-from w2vcli.queries import BLOCK, Candidates, Ids, blocks, inverse_lengths, on_all_cores, unit
-from w2vcli.spelling import fold
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.queries import BLOCK, Candidates, Ids, blocks, inverse_lengths, on_all_cores, unit
+from w2vcli.vectors.spelling import fold
+from w2vcli.vectors.vectors import Vectors
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vcli.cells import SEPARATORS, filled, split_cells
-from w2vcli.errors import W2VError
-from w2vcli.files import PathLike
-from w2vcli.streams import display_name, read_lines
+from w2vcli.base.cells import SEPARATORS, filled, split_cells
+from w2vcli.base.errors import W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.streams import display_name, read_lines
 
 _PADDING = SEPARATORS + ' "'  # what a spreadsheet puts around a line of one cell, or none
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unicodedata import category
 
-from w2vcli.errors import SettingsError, W2VError
-from w2vcli.files import PathLike, atomic_write, check_output
-from w2vcli.progress import log
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.files import PathLike, atomic_write, check_output
+from w2vcli.base.progress import log
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

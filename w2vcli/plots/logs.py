@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from w2vcli.errors import W2VError
-from w2vcli.files import PathLike
-from w2vcli.settings import LOG_VERSION
-from w2vcli.streams import display_name, read_lines
+from w2vcli.base.errors import W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.settings import LOG_VERSION
+from w2vcli.base.streams import display_name, read_lines
 
 Cosines = dict[tuple[str, str], float]
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from w2vcli.errors import W2VError
+from w2vcli.base.errors import W2VError
 from w2vcli.plots.figures import COLORS, color, figure, label
 from w2vcli.plots.logs import TrainingLog
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli.errors import SettingsError
+from w2vcli.base.errors import SettingsError
 from w2vcli.plots.figures import color, figure, label
 from w2vcli.plots.labels import Points, spread
-from w2vcli.queries import unit
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.queries import unit
+from w2vcli.vectors.vectors import Vectors
 
 MAX_WORDS = 300
 SCALING_ROUNDS = 300

@@ -1,1 +1,1 @@
-"""From an encoded corpus to a trained model."""
+"""The mathematics: from word ids to a trained model. It opens no file."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.kernels.random import fill_bits
-from w2vcli.settings import Settings
+from w2vcli.base.jit.random import fill_bits
+from w2vcli.base.settings import Settings
+from w2vcli.training import constants
 
-RATE_FLOOR = 1e-4  # of the starting rate
 CHUNK = 1 << 25  # tokens that are shuffled together: 128 MB, so a corpus beyond RAM is still read in order
 START, PAIRS, ORDER = range(3)  # what a random key is for
 
@@ -84,4 +84,4 @@ class Schedule:
                 blocks = order[start : start + size]
                 left = 1 - np.arange(turn, turn + len(blocks)) / self.turns
                 turn += len(blocks)
-                yield Slice(epoch, key, blocks, self.settings.lr * np.maximum(left, RATE_FLOOR), turn)
+                yield Slice(epoch, key, blocks, self.settings.lr * np.maximum(left, constants.RATE_FLOOR), turn)

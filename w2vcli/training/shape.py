@@ -1,11 +1,12 @@
 """The layout of the one matrix that holds a model during training."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from w2vcli.errors import W2VError
-from w2vcli.kernels.simd import LANES
-from w2vcli.machine import require_memory
-from w2vcli.settings import Settings
+from w2vcli.base.errors import W2VError
+from w2vcli.base.jit.simd import LANES
+from w2vcli.base.machine import require_memory
+from w2vcli.base.settings import Settings
 
 MAX_ROWS = 2**30  # a decision is an int32
 
@@ -29,6 +30,9 @@ class Shape:
     @property
     def first_output(self) -> int:
         return self.inputs + self.forks
+
+    def fork_row(self, fork: Any) -> Any:
+        return self.first_output - 1 - fork
 
     @property
     def rows(self) -> int:

@@ -1,23 +1,22 @@
 """The model that a run starts from: a new one, or an earlier one with new words added."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.jit.random import fill_uniform
+from w2vcli.base.progress import log
+from w2vcli.base.settings import PROSE_LINE, PROSE_TOP_WORD, SAMPLE_COUNT, TOKENISING, Reading, Settings, flag, spelt
+from w2vcli.base.threads import in_order
 from w2vcli.corpus import Counts
-from w2vcli.errors import SettingsError
-from w2vcli.formats.vocabulary import spelt
-from w2vcli.huffman import build_tree
-from w2vcli.kernels.random import fill_uniform
-from w2vcli.model import Model
-from w2vcli.progress import log
-from w2vcli.settings import PROSE_LINE, PROSE_TOP_WORD, SAMPLE_COUNT, TOKENISING, Reading, Settings, flag
+from w2vcli.training.huffman import build_tree
 from w2vcli.training.schedule import START, random_key
 from w2vcli.training.shape import Shape
-from w2vcli.vocabulary import Vocabulary
+from w2vcli.vectors.model import Model
+from w2vcli.vectors.vocabulary import Vocabulary
 
 ROWS_AT_A_TIME = 1 << 16
 
@@ -46,8 +45,7 @@ def randomise(matrix: NDArray[np.float32], shape: Shape, seed: int, threads: int
     def fill(first: int) -> None:
         fill_uniform(key, matrix, first, min(first + ROWS_AT_A_TIME, shape.inputs), shape.dim, 0.5 / shape.dim)
 
-    with ThreadPoolExecutor(threads) as pool:  # most of the time goes on first touching the memory
-        list(pool.map(fill, range(0, shape.inputs, ROWS_AT_A_TIME)))
+    list(in_order(fill, range(0, shape.inputs, ROWS_AT_A_TIME), threads))  # first touching the memory is slow
 
 
 def complete(settings: Settings, reading: Reading, counts: Counts) -> Settings:

@@ -9,21 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.errors import W2VError
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.progress import log
+from w2vcli.base.settings import Reading, Settings
 from w2vcli.corpus import LINE_END, Corpus
-from w2vcli.errors import W2VError
-from w2vcli.machine import choose_threads
-from w2vcli.model import Model
-from w2vcli.progress import log
-from w2vcli.settings import Reading, Settings
-from w2vcli.training import start
-from w2vcli.training.engines import LANES, NOTHING, Engine, Lanes, Threads
-from w2vcli.training.plan import Plan
+from w2vcli.training import constants, start
+from w2vcli.training.algorithm import Algorithm
+from w2vcli.training.cpu import tuning
+from w2vcli.training.cpu.engines import NOTHING, REPLICAS, Engine, Hogwild, Replicas
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.shape import Shape
+from w2vcli.vectors.model import Model
 
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
-FEWEST_STREAMS = 4  # for several threads. With fewer, the vectors lean toward the last text that was read
-FEWEST_JUDGED = 100  # predictions. A few can all be wrong in a sound model
+FEWEST_PREDICTIONS = 100  # for a verdict on the loss. A few can all be wrong in a sound model
 DIVERGED_VALUE = 1e4
 
 
@@ -46,7 +46,7 @@ class State:
         return [loss / max(predictions, 1) for loss, predictions, _ in self.totals]
 
 
-class Step(NamedTuple):
+class SliceResult(NamedTuple):
     """What one slice did."""
 
     epoch: int  # from 1
@@ -59,15 +59,15 @@ class Remote(NamedTuple):
     """An engine that trains elsewhere, with a share of the corpus for each of its workers."""
 
     workers: int
-    lanes: int  # of each worker
-    engine: Callable[[Plan, NDArray[np.int32], Schedule], Engine]
+    replicas: int  # of each worker
+    engine: Callable[[Algorithm, NDArray[np.int32], Schedule], Engine]
 
 
 class Trainer:
-    """Sets up a run. `steps()` trains it, and between steps `model` and `state` are whole.
+    """Sets up a run. `slices()` trains it, and between slices `model` and `state` are whole.
 
-    `earlier` is a model to go on from, and `resumed` a checkpoint of this same run. `workers` above `threads` simulates
-    a larger machine.
+    `earlier` is a model to go on from, and `resumed` a checkpoint of this same run. `simulated_threads` take turns
+    on the real ones, to show how a larger machine would train.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Trainer:
         reading: Reading,
         *,
         threads: int | None = None,
-        workers: int | None = None,
+        simulated_threads: int | None = None,
         earlier: Model | None = None,
         resumed: tuple[Model, State] | None = None,
         remote: Remote | None = None,
@@ -88,25 +88,29 @@ class Trainer:
         shape = Shape.of(len(vocabulary), settings)
         shape.require_room()
         frozen = start.frozen_rows(earlier, vocabulary, shape) if earlier and settings.freeze else None
-        self.plan = plan = Plan(vocabulary, settings, frozen)
+        self.algorithm = algorithm = Algorithm(vocabulary, settings, frozen)
         threads = threads or choose_threads(None)
-        lanes = bool(remote) or settings.reproducible
+        isolated = bool(remote) or settings.reproducible
         if remote:
-            streams = workers = remote.workers * remote.lanes
+            streams = slots = remote.workers * remote.replicas
         else:
-            workers = LANES if lanes else workers or threads
-            streams = 1 if settings.shuffle or workers == 1 else max(workers, FEWEST_STREAMS)
-        self.state = resumed[1] if resumed else State(plan.block_size(len(tokens), workers, lanes), streams)
+            slots = REPLICAS if isolated else simulated_threads or threads
+            streams = 1 if settings.shuffle or slots == 1 else max(slots, constants.FEWEST_STREAMS)
+        self.state = (
+            resumed[1] if resumed else State(tuning.block_size(algorithm, len(tokens), slots, isolated), streams)
+        )
         self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
         self.total = corpus.tokens_kept * settings.epochs
-        untrained = max(plan.first_loss, plan.most_decisions * math.log(2))  # on a stretch of the rarest words
+        untrained = max(
+            algorithm.first_loss, algorithm.most_decisions * math.log(2)
+        )  # on a stretch of the rarest words
         self._worst_loss = untrained * DIVERGED_LOSS ** (2 if earlier else 1)
 
         self.engine: Engine
         if remote:
-            self.engine = remote.engine(plan, tokens, schedule)
+            self.engine = remote.engine(algorithm, tokens, schedule)
         else:
-            self.engine = (Lanes if lanes else Threads)(plan, tokens, schedule, threads, workers)
+            self.engine = (Replicas if isolated else Hogwild)(algorithm, tokens, schedule, threads, slots)
             self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
         self.model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
         if earlier and settings.freeze and earlier.settings.center:
@@ -116,7 +120,7 @@ class Trainer:
         if source := resumed[0] if resumed else earlier:
             start.carry_over(source, model)
 
-    def steps(self) -> Iterator[Step]:
+    def slices(self) -> Iterator[SliceResult]:
         state, schedule = self.state, self.schedule
         warn = self.settings.softmax
         for turns in schedule.slices(state.turn, self.engine.slice_turns):
@@ -124,18 +128,18 @@ class Trainer:
             totals = self.engine.train(turns)
             seconds = time.perf_counter() - began
             loss = float(totals[0] / totals[1]) if totals[1] else None
-            if loss is not None and totals[1] >= FEWEST_JUDGED and not loss < self._worst_loss:
-                raise self._diverged(f"the loss rose from {self.plan.first_loss:.1f} to {loss:.1f}")
+            if loss is not None and totals[1] >= FEWEST_PREDICTIONS and not loss < self._worst_loss:
+                raise self._diverged(f"the loss rose from {self.algorithm.first_loss:.1f} to {loss:.1f}")
             if turns.epoch == len(state.totals):
                 state.totals.append([0.0, 0.0, 0.0])
             state.totals[-1] = (totals + state.totals[-1]).tolist()
             state.turn, state.seconds = turns.end, state.seconds + seconds
             if warn:
                 left = seconds * (schedule.turns - turns.end) / len(turns.blocks)
-                log.info(_SOFTMAX_WARNING, f"{self.plan.shape.words:,}", show_duration(left))
+                log.info(_SOFTMAX_WARNING, f"{self.algorithm.shape.words:,}", show_duration(left))
                 warn = False
             self.check_values(rows=64)
-            yield Step(turns.epoch + 1, self.total * turns.end // schedule.turns, loss, float(turns.rates[-1]))
+            yield SliceResult(turns.epoch + 1, self.total * turns.end // schedule.turns, loss, float(turns.rates[-1]))
         if not state.pairs:
             if not self.settings.classic:
                 raise W2VError(_NO_PAIRS)
@@ -143,8 +147,8 @@ class Trainer:
         self.check_values()
 
     def check_values(self, rows: int | None = None) -> None:
-        """Refuse a model with huge or missing numbers. The first `rows`, the busiest, are enough for an early sign."""
-        matrix = self.engine.matrix[: self.plan.shape.rows][:rows]
+        """Refuse a model with huge or missing numbers. The first `rows`, the hottest, are enough for an early sign."""
+        matrix = self.engine.matrix[: self.algorithm.shape.rows][:rows]
         if not -DIVERGED_VALUE < matrix.min() <= matrix.max() < DIVERGED_VALUE:
             raise self._diverged("the vectors grew without bound")
 

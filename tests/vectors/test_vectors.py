@@ -1,0 +1,189 @@
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
+from w2vcli.vectors import queries, spelling
+from w2vcli.vectors.subwords import Subwords
+from w2vcli.vectors.vectors import Vectors, read_vectors
+
+
+def random_vectors(words, dim):
+    matrix = np.random.default_rng(1).standard_normal((words, dim), np.float32)
+    return Vectors([f"w{row}" for row in range(words)], matrix)
+
+
+@pytest.fixture
+def vectors():
+    return random_vectors(700, 20)
+
+
+@pytest.fixture
+def peer(vectors):
+    keyed = KeyedVectors(vectors.dim)
+    keyed.add_vectors(vectors.words, vectors.matrix)
+    return keyed
+
+
+def assert_same(found, expected):
+    assert [word for word, _ in found] == [word for word, _ in expected]
+    assert [score for _, score in found] == pytest.approx([score for _, score in expected], abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:Call to deprecated")
+@pytest.mark.parametrize("tile", [64, 1000, queries.TILE])
+def test_queries_agree_with_gensim(vectors, peer, tile, monkeypatch):
+    monkeypatch.setattr(queries, "TILE", tile)
+    assert_same(vectors.neighbors("w3"), peer.most_similar("w3"))
+    assert_same(vectors.neighbors(vectors["w3"] * 7, 4), peer.similar_by_vector(peer["w3"], 4))
+    assert_same(vectors.analogy("w1", "w2", "w3"), peer.most_similar(["w2", "w3"], ["w1"]))
+    assert_same(vectors.analogy("w1", "w2", "w3", method="mul"), peer.most_similar_cosmul(["w2", "w3"], ["w1"]))
+    assert_same(vectors.analogy(add="w5", subtract=["w6", "w7"]), peer.most_similar(["w5"], ["w6", "w7"]))
+    assert_same(vectors.analogy(subtract="w5"), peer.most_similar(negative=["w5"]))
+    assert vectors.similarity("w1", "w2") == pytest.approx(peer.similarity("w1", "w2"), abs=1e-6)
+    assert vectors.odd_one_out(vectors.words[:6]) == peer.doesnt_match(vectors.words[:6])
+    assert vectors.mean_vector("w1 nope w2 w1") == pytest.approx(peer.get_mean_vector(["w1", "w2", "w1"]), abs=1e-6)
+
+
+@pytest.mark.parametrize("cores", [1, 3, 64])
+def test_all_neighbors_on_any_number_of_cores(vectors, peer, cores, monkeypatch):
+    monkeypatch.setattr(queries, "usable_cores", lambda: cores)
+    monkeypatch.setattr(queries, "TILE", 3000)
+    monkeypatch.setattr("w2vcli.vectors.vectors.BLOCK", 30)
+    found = dict(vectors.all_neighbors(top=3))
+    assert list(found) == vectors.words
+    for word in vectors.words[::7]:
+        assert_same(found[word], peer.most_similar(word, topn=3))
+
+
+@given(st.integers(1, 60), st.integers(1, 70), st.integers(1, 20), st.integers(0, 99))
+def test_selection_equals_a_stable_sort(candidates, top, width, seed):
+    scores = np.random.default_rng(seed).choice(np.float32([-1, -0.5, -0.0, 0.0, 0.5, 1]), (3, candidates))
+    best = queries._Best(3, min(top, candidates))
+    for first in range(0, candidates, width):
+        best.add(scores[:, first : first + width], first)
+    assert best.ranked()[0].tolist() == np.argsort(-scores, kind="stable")[:, :top].tolist()
+
+
+def test_zero_rows_and_ties():
+    vectors = Vectors(["a", "b", "c", "z"], np.float32([[1, 0], [1, 0], [2, 0], [0, 0]]))
+    assert vectors.neighbors("a", 50_000) == [("b", 1), ("c", 1), ("z", 0)]
+    assert vectors.neighbors("z") == [("a", 0), ("b", 0), ("c", 0)]
+    assert Vectors(["a"], np.ones((1, 2))).neighbors("a") == []
+
+
+def test_lengths_whose_squares_leave_float32():
+    vectors = Vectors(["a", "huge", "tiny"], np.float32([[1, 0], [4e30, 3e30], [3e-30, 4e-30]]))
+    assert_same(vectors.neighbors("a"), [("huge", 0.8), ("tiny", 0.6)])
+
+
+def test_among(vectors):
+    allowed = ["w9", "w3", "w600", "unknown", "w9"]
+    assert_same(
+        vectors.neighbors("w3", among=allowed), [pair for pair in vectors.neighbors("w3", 700) if pair.word in allowed]
+    )
+    with pytest.raises(W2VError, match="among"):
+        vectors.neighbors("w3", among=["unknown"])
+
+
+def test_lookup():
+    vectors = Vectors(["7", "007", "café"], np.eye(3, dtype=np.float32))
+    for _ in range(10):  # first by scanning, then by the index
+        assert vectors[7].tolist() == vectors[np.int64(7)].tolist() == [1, 0, 0]
+        assert vectors[["cafe\u0301", "007"]].tolist() == [[0, 0, 1], [0, 1, 0]]
+        assert [word in vectors for word in (7, 0, None, "x")] == [True, False, False, False]
+    vectors[7][:] = 5
+    assert vectors.matrix[0, 0] == 1
+    with pytest.raises(ValueError, match="read-only"):
+        vectors.matrix[0] *= 2
+    assert (len(vectors), list(vectors)) == (3, ["7", "007", "café"])
+    assert repr(vectors) == "<Vectors: 3 words × 3: '7', '007', 'café'>"
+
+
+@pytest.mark.parametrize("typed", ["King", "KING", "kign", "kingg"])
+def test_unknown_words_get_suggestions(typed):
+    with pytest.raises(UnknownWordError, match="Did you mean 'king'") as caught:
+        Vectors(["sign", "queen", "king"], np.eye(3)).neighbors(typed)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_a_caught_error_searches_for_no_suggestions(vectors, monkeypatch):
+    monkeypatch.setattr(spelling, "suggest", pytest.fail)
+    with pytest.raises(KeyError):
+        vectors["nope"]
+
+
+def test_unseen_words_get_vectors_from_subwords(vectors):
+    subwords = Subwords(3, 4, random_vectors(50, 20).matrix)
+    vectors = Vectors(vectors.words, vectors.matrix, subwords)
+    assert "unseen" not in vectors
+    assert vectors.neighbors("unseen") == vectors.neighbors(subwords.vector("unseen"))
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda v: v.neighbors("w1", top=0),
+        lambda v: v.neighbors(np.ones(3)),
+        lambda v: v.neighbors(["w1", "w2"]),
+        lambda v: v.neighbors(np.full(20, np.nan)),
+        lambda v: v.analogy("w1", "w2"),
+        lambda v: v.analogy(),
+        lambda v: v.analogy("w1", "w2", "w3", method="div"),
+        lambda v: v.odd_one_out("w1 w2 w3"),
+    ],
+)
+def test_mistakes(vectors, mistake):
+    with pytest.raises(SettingsError):
+        mistake(vectors)
+
+
+def test_bad_matrices():
+    with pytest.raises(W2VError, match="a row each"):
+        Vectors(["a"], np.eye(2))
+    with pytest.raises(W2VError, match="'b' is not finite"):
+        Vectors(["a", "b"], np.float32([[1, 0], [np.inf, 0]])).neighbors("a")
+
+
+@pytest.mark.parametrize("view", [np.s_[:, :200], np.s_[:, ::2]])
+def test_a_read_only_view_is_never_copied(view):
+    wide = random_vectors(30_000, 400)
+    wide.matrix.flags.writeable = False
+    vectors = Vectors(wide.words, wide.matrix[view])
+    tracemalloc.start()
+    found = vectors.analogy("w1", "w2", "w3"), vectors.neighbors("w1", among=wide.words[:20_000])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < vectors.matrix.nbytes / 3
+    assert_same(found[0], Vectors(wide.words, vectors.matrix.copy()).analogy("w1", "w2", "w3"))
+
+
+def test_several_threads(vectors, monkeypatch):
+    monkeypatch.setattr("w2vcli.vectors.vectors.BLOCK", 200)
+
+    def ask(target, word):
+        return target.neighbors(word), list(target.all_neighbors(top=1))
+
+    fresh, words = Vectors(vectors.words, vectors.matrix), vectors.words[:16]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, [fresh] * 16, words)) == [ask(vectors, word) for word in words]
+
+
+def test_save(vectors, tmp_path):
+    vectors.save(str(tmp_path / "v.bin"))
+    again = read_vectors(tmp_path / "v.bin")
+    assert list(again.words) == vectors.words
+    assert np.array_equal(again.matrix, vectors.matrix)
+
+
+@pytest.mark.parametrize("ids", [[7, 42], np.array([7, 42]), np.array(["7", "42"])])
+def test_a_matrix_of_your_own_may_be_named_by_integers_or_an_array(ids):
+    own = Vectors(ids, np.eye(2))
+    assert own.words == ["7", "42"]
+    assert own.neighbors(42) == [("7", 0)]

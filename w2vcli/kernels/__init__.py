@@ -1,1 +1,0 @@
-"""All compiled code. Importing any module here imports Numba."""

@@ -1,0 +1,100 @@
+"""Which corpus a run reads, with which vocabulary file and options, when the user names only some of them."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.progress import log
+from w2vcli.base.settings import DEFAULT_VOCABULARY, TOKENISING, Reading, spelt
+from w2vcli.base.streams import STDIN
+from w2vcli.corpus.vocabulary_file import Record, read_record, read_vocabulary, record_path
+from w2vcli.vectors.vocabulary import Vocabulary
+
+DEFAULT_CORPUS = "text8"
+
+
+class NoCorpusError(W2VError):
+    """No corpus was named, and the current folder has none to offer."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What to give `read_corpus`. Call `check` with the digest that it finds."""
+
+    source: Any
+    reading: Reading
+    vocabulary: Vocabulary | None = None
+    vocabulary_files: Sequence[Path] = ()  # inputs too, which no output may overwrite
+    digest: str | None = None
+
+    def check(self, digest: str) -> None:
+        if self.digest not in (None, digest):
+            names, path = shlex.join(map(str, self.source)), self.vocabulary_files[0]
+            raise W2VError(
+                f"{names} has changed since {path} was counted from it. "
+                f"Run `w2v vocab` on it again, or name it to count afresh: w2v train {names}"
+            )
+
+
+def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: bool) -> Reading:
+    """The recorded options, which those given may only repeat, or tighten by dropping more words."""
+    recorded, wanted = asdict(record.reading), asdict(Reading(**given))
+    binding = [*TOKENISING, *(("encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
+    conflicts = [name for name in binding if name in given and wanted[name] != recorded[name]]
+    if "min_count" in given and max(wanted["min_count"], 1) < recorded["min_count"]:
+        conflicts.append("min_count")
+    if recorded["max_vocab"] and (wanted["max_vocab"] or 0) > recorded["max_vocab"]:
+        conflicts.append("max_vocab")
+    for name in conflicts:
+        raise SettingsError(
+            f"{path} was counted with {spelt(name, recorded[name])}, which conflicts with "
+            f"{spelt(name, wanted[name])}. Drop the option, run `w2v vocab` again with it, "
+            "or name the corpus and no vocabulary file."
+        )
+    return replace(Reading(**{name: recorded[name] for name in (*binding, "min_count", "max_vocab")}), **given)
+
+
+def _default_source(path: Path, record: Record | None) -> list[Path]:
+    if record is None and Path(DEFAULT_CORPUS).exists():
+        return [Path(DEFAULT_CORPUS)]
+    if record is None:
+        raise NoCorpusError(
+            f"No corpus was named, and there is no {DEFAULT_CORPUS} here, nor a {path} made by `w2v vocab`. "
+            "Type `w2v train CORPUS`, or `w2v fetch text8` to download one."
+        )
+    again = f"--vocab {shlex.quote(str(path))}"
+    for file in record.corpus:
+        if str(file) == STDIN:
+            raise W2VError(f"{path} was counted from a pipe. Pipe the text in again: ... | w2v train - {again}")
+        if not file.exists():
+            raise W2VError(f"{path} was counted from {file}, which is gone. Name the corpus: w2v train CORPUS {again}")
+    return record.corpus
+
+
+def choose_corpus(source: Any = None, vocab: PathLike | None = None, given: Mapping[str, Any] | None = None) -> Choice:
+    """Settle the corpus, the vocabulary file and the reading options, from those that the user gave.
+
+    With no source (None), it is the corpus recorded beside `vocab` or ./vocab.txt, else ./text8, else NoCorpusError.
+    With one, a vocabulary file is used only if `vocab` names it. A file's record sets how text is tokenised.
+    """
+    given = given or {}
+    path, named = Path(vocab or DEFAULT_VOCABULARY), source is not None
+    record = read_record(path) if vocab or (not named and path.exists()) else None
+    vocabulary = read_vocabulary(path) if vocab or record else None
+    reading = _inherit(record, path, given, not named) if record else Reading(**given)
+    if not named:
+        source = _default_source(path, record)
+        unused = f" {path} is not used, because no corpus is recorded beside it." * (path.exists() and not vocabulary)
+        words = f" and the vocabulary {path}" * bool(vocabulary)
+        log.info("Using the corpus %s%s.%s", shlex.join(map(str, source)), words, unused)
+    if vocabulary is None:
+        return Choice(source, reading)
+    vocabulary = Vocabulary.ranked(vocabulary.words, vocabulary.counts, given.get("min_count", 0), reading.max_vocab)
+    if not len(vocabulary):
+        raise W2VError(f"No word of {path} has a count of {reading.min_count:,}. Lower --min-count.")
+    digest = record.digest if record and not named else None
+    return Choice(source, reading, vocabulary, [path, record_path(path)], digest)

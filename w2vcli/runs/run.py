@@ -1,0 +1,198 @@
+"""A whole run: check, read, train with checkpoints and a log, and write."""
+
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.files import PathLike, claim, is_stdout, remove
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.settings import Reading, Settings, flag
+from w2vcli.corpus import Source, corpus_files, count_corpus, read_corpus
+from w2vcli.runs.checkpoints import Checkpoint, fingerprint
+from w2vcli.runs.inputs import Choice, choose_corpus
+from w2vcli.runs.outputs import Outputs
+from w2vcli.runs.signals import DeferredStop
+from w2vcli.runs.summary import TrainedVectors, summarise
+from w2vcli.runs.training_log import LogWriter
+from w2vcli.training.start import complete, inherit_reading, inherit_settings
+from w2vcli.training.trainer import Remote, Trainer
+from w2vcli.vectors.formats.reader import read_as_model
+from w2vcli.vectors.model import Model
+from w2vcli.vectors.vectors import Vectors
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the user asked for. `options` holds the fields of `Reading` and `Settings` that were given."""
+
+    source: Source | None
+    options: dict[str, Any]
+    outputs: Outputs
+    vocab: PathLike | None = None
+    start_from: Path | None = None
+    threads: int | None = None
+    resume: bool | None = False  # None takes up a checkpoint without being asked, for commands that have no --resume
+    checkpoint_every: float | None = None
+    watch: Sequence[tuple[str, str] | str] = ()
+    ray: str | None = None
+    workers: int | None = None
+    on_progress: OnProgress = ignore_progress
+
+    @property
+    def how_to_resume(self) -> str:
+        return "run the same command" + " with --resume" * (self.resume is not None)
+
+    def given(self, kind: type) -> dict[str, Any]:
+        return {field.name: self.options[field.name] for field in fields(kind) if field.name in self.options}
+
+
+def _check_options(job: Job) -> None:
+    if job.checkpoint_every is not None and not job.checkpoint_every >= 0:
+        raise SettingsError(f"--checkpoint-every must be at least 0 seconds, not {job.checkpoint_every}.")
+    if job.outputs.log and is_stdout(job.outputs.log):
+        raise SettingsError("Standard output has the summary. Name a file for --log.")
+    if job.watch and not job.outputs.log:
+        raise SettingsError("--watch records its cosines in the log. Add --log FILE.")
+    if job.options.get("freeze") and not job.start_from:
+        raise SettingsError("--freeze holds the rows of an earlier model still. Name one with --from.")
+    if job.vocab and job.start_from:
+        raise SettingsError("--vocab fixes the words, and the model of --from brings its own. Give only one.")
+    if job.workers is not None and not job.ray:
+        raise SettingsError("--workers counts the machines of a --ray cluster. On one machine, use --threads.")
+
+
+def _note_idle_options(job: Job, settings: Settings) -> None:
+    reasons = {
+        **dict.fromkeys(("min_n", "max_n", "buckets"), "without --subwords" * (not settings.subwords)),
+        **dict.fromkeys(("window", "fixed_window"), "with --whole-line" * settings.whole_line),
+        "negative_exponent": "without negatives" * ((settings.hs or settings.softmax) and not settings.negative),
+    }
+    for name, reason in reasons.items():
+        if reason and name in job.options:
+            log.info("%s has no effect %s.", flag(name), reason)
+
+
+def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
+    """Decide what to read, and how to train, before reading it."""
+    reading, settings = job.given(Reading), job.given(Settings)
+    if not job.start_from:
+        chosen = Settings(**settings)
+        return choose_corpus(job.source, job.vocab, reading), chosen, None
+    if job.source is None:
+        raise SettingsError("Name the text to go on with: w2v train NEW_CORPUS --from MODEL")
+    earlier = read_as_model(job.start_from)
+    return (
+        choose_corpus(job.source, None, inherit_reading(earlier, reading)),
+        inherit_settings(earlier, settings),
+        earlier,
+    )
+
+
+def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
+    files = corpus_files(choice.source)
+    named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
+    inputs = [*files, *(named if files else ()), *choice.vocabulary_files, *filter(None, [job.start_from])]
+    job.outputs.check_paths(settings, inputs)
+
+
+def _follow(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, stop: DeferredStop) -> None:
+    """Train to the end, or until a signal is heard."""
+    log_writer = LogWriter(job.outputs.log, trainer, job.watch) if job.outputs.log else None
+    for result in trainer.slices():
+        if log_writer:
+            log_writer.add(result)
+        job.on_progress(Progress("training", result.done, trainer.total, "tokens", result.loss, result.epoch))
+        if checkpoint and stop.heard:
+            log.warning("Stopping, and saving a checkpoint. Press Ctrl-C again to abandon it.")
+            if checkpoint.save(trainer):
+                log.warning("Saved %s. To go on, %s.", checkpoint.path, job.how_to_resume)
+            stop.deliver()
+        if checkpoint and checkpoint.is_due(trainer):
+            checkpoint.save(trainer)
+    if log_writer:
+        log_writer.end()
+
+
+def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: int) -> Vectors:
+    """A signal that comes when only the writing is left does not stop it, unless it is a second Ctrl-C."""
+    with DeferredStop(checkpoint is not None) as stop:
+        _follow(job, trainer, checkpoint, stop)
+        try:
+            vectors = Vectors.of(trainer.model)
+            job.outputs.write(trainer.model, vectors, threads)
+        except (W2VError, OSError, MemoryError) as error:
+            if checkpoint and not isinstance(error, BrokenPipeError) and checkpoint.save(trainer):
+                log.warning("The trained model is in %s. To write it out, %s.", checkpoint.path, job.how_to_resume)
+            raise
+        if checkpoint:
+            remove(checkpoint.path)
+        return vectors
+
+
+def count(job: Job) -> None:
+    """Go no further than the vocabulary."""
+    choice, settings, _ = _settle(job)
+    _check_paths(job, choice, settings)
+    counts = count_corpus(
+        choice.source, choice.reading, threads=choose_threads(job.threads), on_progress=job.on_progress
+    )
+    job.outputs.prepare(replace(counts, vocabulary=choice.vocabulary or counts.vocabulary), settings)
+
+
+def run(job: Job) -> TrainedVectors:
+    began, outputs = time.perf_counter(), job.outputs
+    _check_options(job)
+    threads = choose_threads(job.threads)
+    choice, settings, earlier = _settle(job)
+    _note_idle_options(job, settings)
+    _check_paths(job, choice, settings)
+
+    with ExitStack() as stack:
+        checkpoint, files = None, outputs.files
+        for path in files:
+            stack.enter_context(claim(path))
+        remote = stack.enter_context(_connect(job, settings))
+        if outputs.checkpoint:
+            facts = {
+                "workers": remote and f"{remote.workers} (of {remote.replicas} lanes)",  # as checkpoints have it
+                "from": earlier and fingerprint(earlier),
+            }
+            checkpoint = Checkpoint(outputs.checkpoint, job.checkpoint_every, facts)
+            checkpoint.check_early(job.resume, settings, choice.reading)
+        elif job.resume or job.checkpoint_every is not None:
+            raise SettingsError("A checkpoint is kept beside the output. Name an output file.")
+
+        corpus = read_corpus(
+            choice.source,
+            choice.reading,
+            threads=threads,
+            vocabulary=choice.vocabulary,
+            known=earlier.vocabulary if earlier else None,
+            spill_near=files[0] if files else None,
+            on_progress=job.on_progress,
+        )
+        choice.check(corpus.digest)
+        settings = complete(settings, choice.reading, corpus)
+        outputs.prepare(corpus, settings)
+        resumed = checkpoint.load(corpus, settings) if checkpoint else None
+        trainer = Trainer(
+            corpus, settings, choice.reading, threads=threads, earlier=earlier, resumed=resumed, remote=remote
+        )
+        del earlier, resumed  # the trainer has its own copy
+        if trainer.state.turn:
+            log.info("Resuming at %.0f%% of the run.", 100 * trainer.state.turn / trainer.schedule.turns)
+        vectors = _train(job, trainer, checkpoint, threads)
+    return TrainedVectors(vectors, summarise(corpus, trainer, outputs, threads, time.perf_counter() - began))
+
+
+def _connect(job: Job, settings: Settings) -> AbstractContextManager[Remote | None]:
+    if not job.ray:
+        return nullcontext()
+    from w2vcli.training.ray.cluster import connect
+
+    return connect(job.ray, job.workers, settings)

@@ -1,0 +1,37 @@
+"""The constants of training that come from experiment, each with what goes wrong without it."""
+
+# The algorithm
+
+MAX_INPUTS = 10  # in one step. A huge window would pile up stale gradients, and not fit in the registers
+MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
+LINE_CONTEXTS = 32  # sampled for each word of a longer --whole-line. With all of them, time grows with the square
+RATE_FLOOR = 1e-4  # of the starting rate, as in C. The end of a long run would not be trained at all
+
+# Blocks
+
+BLOCK = 1024  # tokens that a thread takes at a time. With more, the threads wait for the last one in each slice
+REPLICA_BLOCK = 8192  # at most, for a replica. With many words, small blocks spend their time copying rows
+BLOCK_COST = 4e8  # multiply-adds in a block, at most. With huge windows or rows, Ctrl-C would go unheard
+ROUNDS = 1250  # blocks for each thread or replica in a run, at least. With fewer, their copies go stale
+FEWEST_STREAMS = 4  # that several threads read without --shuffle. With fewer, vectors lean toward the last text
+
+# Negatives
+
+REUSE, REPLICA_REUSE = 4, 8  # windows that share a draw. Fewer wait on memory, and more lower the scores
+REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway, and reuse only lowers the scores
+REUSE_GAP = 16  # steps between two uses of a draw. Nearer ones have the same context, and farther ones miss the cache
+
+# Merging copies of a row: see `cpu/damping.py`
+
+HALF = 1.0  # uses × rate that close half of a row's error. Twice this lets a small vocabulary oscillate
+# Among many words, most uses of an output row are as an easy negative, which hardly moves it. So in replicas it gets
+# another HALF for each so many words, up to a limit. Without that, they learn more slowly than threads.
+WORDS_A_HALF, MOST_HALVES, MOST_CBOW_HALVES = 10_000, 3, 6
+SPARED = 0.75  # of a thread's own copy, left out of the damping. Two threads would score under one
+
+# Hot rows. Shared, they travel between cores at every step. All threads together copy the first number, since more
+# threads damp them more, but each copies at least the second.
+HOT_WORDS, FEWEST_HOT_WORDS = 1024, 32
+HOT_FORKS, FEWEST_HOT_FORKS = 2048, 256
+MOST_HOT_WORDS = 256  # for one thread. Rarer words are seldom fought over, and their copies only cost merges
+HOT_USES = 128  # of a row in all threads together, between merges. Fewer cost time, and more go stale

@@ -1,0 +1,1 @@
+"""Training on one machine: the kernels, their memory, and the engines that launch them."""

@@ -1,0 +1,42 @@
+"""The lists that kernels work in. Every array has a row, a slot, for each thread or replica."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli.base.jit import inner
+from w2vcli.training.cpu.copies import Copies
+from w2vcli.training.cpu.decisions import Decisions
+from w2vcli.training.cpu.pairs import Batches
+
+LOSS, PREDICTIONS, PAIRS, RATE = range(4)  # the columns of `Scratch.totals`. The last is the rate of the latest steps
+
+
+class Scratch(NamedTuple):
+    batches: Batches
+    decisions: Decisions
+    copies: Copies
+    mean_row: np.ndarray  # int32: the slot's row of the matrix for CBOW's mean. Its copies of hot rows follow that row
+    hot_uses: np.ndarray
+    hot_due: np.ndarray
+    g: np.ndarray
+    odds: np.ndarray
+    totals: np.ndarray  # float64
+
+
+@inner
+def batches_of(scratch: Scratch, slot: int) -> Batches:
+    kept, radii, starts, inputs, targets, coming = scratch.batches
+    return Batches(kept[slot], radii[slot], starts[slot], inputs[slot], targets[slot], coming[slot])
+
+
+@inner
+def decisions_of(scratch: Scratch, slot: int) -> Decisions:
+    drawn, starts, entries = scratch.decisions
+    return Decisions(drawn[slot], starts[slot], entries[slot])
+
+
+@inner
+def copies_of(scratch: Scratch, slot: int) -> Copies:
+    first_row, capacity, made, table, sources, uses = scratch.copies
+    return Copies(first_row[slot], capacity, made[slot], table[slot], sources[slot], uses[slot])

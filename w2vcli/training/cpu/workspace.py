@@ -1,0 +1,119 @@
+"""The memory of a run: one matrix for the model and each slot's own rows, and the slots' scratch lists."""
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from w2vcli.base.jit.simd import LANES
+from w2vcli.training import constants
+from w2vcli.training.algorithm import Algorithm
+from w2vcli.training.cpu import tables, tuning
+from w2vcli.training.cpu.block import Work
+from w2vcli.training.cpu.copies import Copies
+from w2vcli.training.cpu.decisions import Decisions
+from w2vcli.training.cpu.merging import MergeBuffers
+from w2vcli.training.cpu.pairs import Batches
+from w2vcli.training.cpu.scratch import RATE, Scratch
+from w2vcli.training.cpu.softmax import ROW
+from w2vcli.training.cpu.step import AHEAD, TILE
+
+LINE = 128  # bytes. Arrays start on a pair of cache lines, so that no vector straddles one and no two slots share one
+
+
+def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray:
+    size = rows * columns * np.dtype(dtype).itemsize
+    raw = np.zeros(size + LINE, np.uint8)
+    return raw[-raw.ctypes.data % LINE :][:size].view(dtype).reshape(rows, columns)
+
+
+def lists(slots: int, size: int, dtype: DTypeLike = np.int32) -> NDArray:
+    """A list for each slot. Kernels write whole vectors, and prefetch, past the end of one."""
+    return aligned_zeros(slots, (size + AHEAD + LANES + 31) // 32 * 32, dtype)
+
+
+class Workspace:
+    """Room for `slots` threads or replicas that take `block` tokens at a time. `isolated` ones copy every row used."""
+
+    def __init__(
+        self, algorithm: Algorithm, tokens: NDArray[np.int32], slots: int, block: int, isolated: bool = False
+    ) -> None:
+        self.algorithm = algorithm
+        settings, shape, composed = algorithm.settings, algorithm.shape, len(algorithm.components) > 0
+        contexts, most_decisions = algorithm.most_contexts, algorithm.most_decisions
+        window_steps = -(-contexts // algorithm.batch)  # at most
+        room = max(1, min(1024, 32768 // max(most_decisions, algorithm.batch)))
+        if composed and not isolated:
+            room = min(room, 64)
+        steps = room + window_steps
+        inputs = steps * algorithm.batch
+
+        copied = 0
+        if isolated:
+            copied_words = min(shape.words, block * (contexts + 1) if settings.whole_line else block + contexts)
+            copied = min(shape.rows, copied_words + block * window_steps * most_decisions)
+        elif composed:
+            copied = min(shape.words, inputs)
+        hot = tables.hot_rows(algorithm, 1 if isolated else slots)
+        first_copy = 1 + 2 * len(hot.rows)
+        own_rows = first_copy + copied * (2 if composed else 1) + 1
+        shape.require_room(slots * own_rows)
+        spanned = slots * (block * algorithm.kept if isolated else min(room, block * algorithm.kept))
+        self.work = Work(
+            matrix=aligned_zeros(shape.rows + slots * own_rows, shape.width, np.float32),
+            cbow=settings.cbow,
+            room=room,
+            isolated=isolated,
+            text=tables.text(algorithm, tokens, block),
+            losses=tables.losses(algorithm),
+            composition=tables.composition(algorithm, spanned),
+            hot=hot,
+        )
+        self.scratch = Scratch(
+            batches=Batches(
+                kept=lists(slots, block + 2 * settings.window + 2),
+                radii=lists(slots, block + 2 * settings.window + 2),
+                starts=lists(slots, steps),
+                inputs=lists(slots, inputs),
+                targets=lists(slots, steps),
+                coming=lists(slots, steps),
+            ),
+            decisions=Decisions(
+                drawn=lists(slots, (steps + constants.REUSE_GAP) * settings.negative),
+                starts=lists(slots, steps),
+                entries=lists(slots, steps * most_decisions),
+            ),
+            copies=Copies(
+                first_row=lists(slots, 1),
+                capacity=copied,
+                made=lists(slots, 1),
+                table=lists(slots, 2 * (shape.rows if isolated else shape.words * composed)),
+                sources=lists(slots, copied),
+                uses=lists(slots, copied),
+            ),
+            mean_row=lists(slots, 1),
+            hot_uses=lists(slots, len(hot.rows), np.float32),
+            hot_due=lists(slots, len(hot.rows)),
+            g=lists(slots, (max(most_decisions, self.work.losses.softmax_words) // TILE + 2) * ROW, np.float32),
+            odds=lists(slots, 2 * LANES, np.float32),
+            totals=lists(slots, RATE + 1, np.float64),
+        )
+        self.scratch.mean_row[:, 0] = shape.rows + own_rows * np.arange(slots)
+        self.scratch.copies.first_row[:, 0] = self.scratch.mean_row[:, 0] + first_copy
+
+    def merge_buffers(self, shares: int, record: bool) -> MergeBuffers:
+        shape, sources = self.algorithm.shape, self.scratch.copies.sources
+        return MergeBuffers(
+            rows=aligned_zeros(shape.rows, 4, np.int32),
+            lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
+            scales=np.zeros((shares, min(sources.size, shape.rows + sources.shape[1]) + 1, 2), np.float32),
+            counts=lists(shares, 1),
+            changed=np.zeros(shape.rows * record, np.float32),
+            first_fork=shape.inputs,
+            input_half=constants.HALF,
+            output_half=tuning.output_half(self.algorithm),
+        )
+
+    def take_totals(self) -> NDArray[np.float64]:
+        """The loss, predictions and pairs since the last call."""
+        totals = self.scratch.totals[:, :RATE].sum(axis=0)
+        self.scratch.totals[:, :RATE] = 0
+        return totals

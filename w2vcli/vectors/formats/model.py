@@ -1,0 +1,149 @@
+"""Our own format, for saved models and checkpoints. docs/formats.md gives its layout. It holds no pickle."""
+
+import json
+import struct
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from w2vcli.base.files import PathLike, atomic_write
+from w2vcli.base.progress import OnProgress, ignore_progress
+from w2vcli.base.settings import Reading, Settings
+from w2vcli.vectors.formats.detect import MODEL_MAGIC
+from w2vcli.vectors.formats.rows import Matrix, has_repeats, write_rows
+from w2vcli.vectors.formats.source import Source, open_source
+from w2vcli.vectors.model import Model
+from w2vcli.vectors.vocabulary import Vocabulary
+
+VERSION = 1
+MAX_HEADER_BYTES = 1 << 26
+PREFIX = struct.Struct("<8sII")  # the magic, the version, and the length of the header
+UPGRADE = "Upgrade w2v to read it."
+
+
+@dataclass(frozen=True)
+class Header:
+    """All that a model file says before its words."""
+
+    settings: Settings
+    reading: Reading
+    run: dict[str, Any] | None  # where training had got to, if this is a checkpoint
+    words: int
+    word_bytes: int
+    input_rows: int
+    output_rows: int
+    fork_rows: int
+    held_center: list[float] | None
+
+
+def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None) -> None:
+    """Save a model, and with it `run`, which can be any dictionary that JSON holds."""
+    words = json.dumps(model.vocabulary.words, separators=(",", ":")).encode()
+    matrices = (model.input_vectors, model.output_vectors, model.fork_vectors)
+    inputs, outputs, forks = map(len, matrices)
+    center = None if model.held_center is None else model.held_center.tolist()
+    header = Header(
+        model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center
+    )
+    text = json.dumps(asdict(header)).encode()
+    digest = xxhash.xxh3_64()
+    with atomic_write(Path(path)) as file:
+
+        def write(data: bytes | memoryview) -> None:
+            digest.update(data)
+            file.write(data)
+
+        write(PREFIX.pack(MODEL_MAGIC, VERSION, len(text)) + text)
+        write(digest.digest())
+        write(words)
+        write(model.vocabulary.counts.astype("<i8").tobytes())
+        for matrix in matrices:
+            write_rows(write, matrix)
+        write(digest.digest())
+
+
+class _Reader:
+    """Reads the header when it is made, and the rest on demand."""
+
+    def __init__(self, source: Source) -> None:
+        if not source.head.startswith(MODEL_MAGIC):
+            raise source.error("this is not a w2v model file", "Name one that `w2v train --save-model` wrote.")
+        self.source, self.digest = source, xxhash.xxh3_64()
+        source.on_read = self.digest.update
+        _, version, size = PREFIX.unpack(source.exactly(PREFIX.size))
+        if version > VERSION:
+            raise source.error(f"this model has format version {version}, and this w2v knows {VERSION}", UPGRADE)
+        if size > MAX_HEADER_BYTES:
+            raise source.error(f"the header claims {size:,} bytes, and may have {MAX_HEADER_BYTES:,}", offset=12)
+        text = source.exactly(size)
+        self._verify("header")
+        try:
+            stored = {"held_center": None} | json.loads(text)
+            stored |= {"settings": self._options(Settings, stored), "reading": self._options(Reading, stored)}
+            self.header = header = Header(**{field.name: stored[field.name] for field in fields(Header)})
+            sizes = (header.words, header.word_bytes, header.input_rows, header.output_rows, header.fork_rows)
+            if not all(type(size) is int and size >= 0 for size in sizes):
+                raise ValueError("a size is no count")
+            if header.input_rows < header.words or header.output_rows not in (0, header.words):
+                raise ValueError("the matrices don't fit the words")
+            self.center = None
+            if header.held_center is not None:
+                self.center = np.array(header.held_center, np.float32).reshape(header.settings.dim)
+        except (ValueError, TypeError, LookupError, RecursionError) as error:
+            raise source.error(f"the header makes no sense ({error})", offset=PREFIX.size) from None
+        source.check_shape(header.words, header.settings.dim)
+        source.expect(header.word_bytes + 8 * header.words + 4 * header.settings.dim * sum(sizes[2:]) + 8, "model")
+
+    def _options(self, kind: type, stored: dict[str, Any]) -> Any:
+        given = stored.get(kind.__name__.lower(), {})
+        if unknown := given.keys() - {field.name for field in fields(kind)}:
+            raise self.source.error(f"this model has a setting that this w2v doesn't know, {min(unknown)}", UPGRADE)
+        return kind(**given)
+
+    def _verify(self, part: str) -> None:
+        offset, expected = self.source.offset, self.digest.digest()
+        if self.source.exactly(len(expected)) != expected:
+            raise self.source.error(f"the checksum of the {part} is wrong", offset=offset)
+
+    def _matrix(self, rows: int, wanted: bool) -> Matrix:
+        matrix = self.source.allocate(rows * wanted, self.header.settings.dim)
+        self.source.fill_rows(matrix)
+        self.source.skip(4 * (rows - len(matrix)) * matrix.shape[1])
+        return matrix
+
+    def model(self, whole: bool) -> Model:
+        source, header = self.source, self.header
+        start, text = source.offset, source.exactly(header.word_bytes)
+        counts = np.frombuffer(source.exactly(8 * header.words), "<i8").astype(np.int64)
+        inputs = self._matrix(header.input_rows, True)
+        outputs, forks = self._matrix(header.output_rows, whole), self._matrix(header.fork_rows, whole)
+        self._verify("model")
+        source.expect_end("model")
+        try:
+            words = json.loads(text)
+        except (ValueError, RecursionError):
+            words = None
+        if type(words) is not list or set(map(type, words)) != {str} or len(words) != len(counts) or has_repeats(words):
+            raise source.error(f"there is no list of {header.words:,} distinct words", offset=start)
+        return Model(Vocabulary(words, counts), header.settings, header.reading, inputs, outputs, forks, self.center)
+
+
+def read(source: Source, whole: bool) -> tuple[Model, dict[str, Any] | None]:
+    """Without `whole`, the output and fork rows are only checked, and not kept."""
+    reader = _Reader(source)
+    return reader.model(whole), reader.header.run
+
+
+def read_model(path: PathLike, on_progress: OnProgress = ignore_progress) -> tuple[Model, dict[str, Any] | None]:
+    """The model and the `run` that `write_model` was given."""
+    with open_source(path, on_progress) as source:
+        return read(source, whole=True)
+
+
+def read_header(path: PathLike) -> Header:
+    """The settings, sizes and `run` of a model file, without its words and matrices."""
+    with open_source(path) as source:
+        return _Reader(source).header

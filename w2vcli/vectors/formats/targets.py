@@ -1,0 +1,56 @@
+"""What a name asks to be written: its format, its files, and their size."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from w2vcli.base.errors import SettingsError
+from w2vcli.base.files import PathLike, is_stream
+from w2vcli.base.streams import COMPRESSIONS
+from w2vcli.vectors.formats import FORMATS
+from w2vcli.vectors.formats.names import check_words
+from w2vcli.vectors.formats.rows import encode
+
+_BY_SUFFIX = {".bin": "binary", ".npy": "numpy", ".npz": "numpy"}
+_WORD_FILES = {"projector": (".tsv", ".metadata.tsv"), "numpy": (".npy", ".words.txt")}
+
+
+def _uncompressed(path: PathLike) -> Path:
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+
+
+def choose_format(path: PathLike, format: str | None = None, words: Sequence[str] = ()) -> str:
+    """The format to write: `format`, else the one that the name asks for. Refuses words that it can't hold."""
+    format = format or _BY_SUFFIX.get(_uncompressed(path).suffix.lower(), "text")
+    if format not in FORMATS:
+        raise SettingsError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.")
+    if format == "numpy" and _uncompressed(path) != Path(path):
+        raise SettingsError(f"NumPy can't open a compressed file. Name it {_uncompressed(path).stem}.npy or .npz.")
+    if len(output_paths(path, format)) > 1 and (is_stream(Path(path)) or Path(path).parent == Path("/dev")):
+        raise SettingsError(f"The {format} format is two files, and can't go to {path}. Name a file.")
+    check_words(words, format)
+    return format
+
+
+def word_file(path: PathLike, format: str) -> Path | None:
+    """Where the words go, for a format that keeps them in a second file."""
+    path = _uncompressed(path)
+    if format not in _WORD_FILES:
+        return None
+    usual, suffix = _WORD_FILES[format]
+    return path.parent / (path.name.removesuffix(usual) + suffix)
+
+
+def output_paths(path: PathLike, format: str) -> list[Path]:
+    """Every file that writing to `path` replaces."""
+    beside = None if format == "numpy" and Path(path).suffix.lower() == ".npz" else word_file(path, format)
+    return [Path(path), beside] if beside else [Path(path)]
+
+
+def estimate_size(format: str, words: Sequence[str], dim: int, buckets: int = 0) -> int:
+    """An upper bound on the bytes written. `format` may also be "model". Only that and "fasttext" store buckets."""
+    matrices = {"fasttext": 2, "model": 3}.get(format, 1)
+    rows = matrices * len(words) + (buckets if matrices > 1 else 0)
+    number = 16 if format in ("text", "glove", "projector") else 4
+    spelling = {"model": 6, "numpy": 4}.get(format, 1)  # JSON's escapes, and UTF-32
+    return 4096 + spelling * len(encode("".join(words))) + 16 * len(words) + rows * dim * number

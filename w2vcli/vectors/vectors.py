@@ -1,0 +1,218 @@
+"""Word vectors, usable without the trainer."""
+
+import unicodedata
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, count, islice, starmap
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.progress import OnProgress, ignore_progress
+from w2vcli.vectors.embeddings import Embeddings
+from w2vcli.vectors.formats.reader import read_contents
+from w2vcli.vectors.formats.writer import write_vectors
+from w2vcli.vectors.model import Model
+from w2vcli.vectors.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
+from w2vcli.vectors.spelling import UnknownWordMessage
+
+Word = str | int | np.integer
+Term = Word | NDArray[np.floating]
+Terms = Term | Iterable[Term]
+
+DEFAULT_TOP = 10
+SCANS = 16  # lookups that scan the word list; together they cost less than building the index does
+
+
+class Neighbor(NamedTuple):
+    word: str
+    score: float  # the cosine; for an analogy by "mul", the 3CosMul score
+
+
+class Vectors(Embeddings):
+    """Distinct words and a float32 matrix with a row for each. With `subwords`, unseen words get vectors too.
+
+    An integer stands for its decimal string, never for a row number. The matrix is neither copied nor changed, and any
+    number of threads may query at once. To query a changed matrix, make a new `Vectors`.
+    """
+
+    _lookups = 0
+
+    @classmethod
+    def of(cls, model: Model, limit: int | None = None) -> Self:
+        """A model's word vectors, or the first `limit` of them."""
+        found = model.embeddings(limit)
+        return cls(found.words, found.matrix, found.subwords)
+
+    def __repr__(self) -> str:
+        first = ", ".join(map(repr, self.words[:5])) + ", ..." * (len(self) > 5)
+        return f"<Vectors: {len(self):,} words × {self.dim}{' with subwords' * (self.subwords is not None)}: {first}>"
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        """Whether the word has a row of its own. With subwords, other words have vectors too."""
+        return isinstance(word, Word) and self._row(word) is not None
+
+    def __getitem__(self, word: Word | Iterable[Word]) -> Floats:
+        """A copy of a word's vector, or for several words, a matrix of them."""
+        return self._vector(word) if isinstance(word, Word) else self._stack(list(word))
+
+    def similarity(self, a: Term, b: Term) -> float:
+        """The cosine of two words or vectors."""
+        first, second = unit(self._stack([a, b]))
+        return float(np.clip(first @ second, -1, 1))
+
+    def neighbors(self, word: Term, top: int = DEFAULT_TOP, *, among: Iterable[Word] | None = None) -> list[Neighbor]:
+        """The words nearest to a word or a vector, best first. `among` lists the words that may be answers."""
+        return self.analogy(add=[word], top=top, among=among)
+
+    def all_neighbors(
+        self, words: Iterable[Word] | None = None, top: int = DEFAULT_TOP, *, among: Iterable[Word] | None = None
+    ) -> Iterator[tuple[str, list[Neighbor]]]:
+        """Every word, or each of `words`, with its neighbors. Much faster than a loop, and in bounded memory."""
+        names = self.words if words is None else [str(word) for word in _listed(words)]
+        candidates, wanted = self._candidates(among), _positive(top) + 1
+        size = max(1, min(BLOCK, TILE // min(wanted, len(candidates) + 1) // 4))
+        parts = (slice(start, start + size) for start in range(0, len(names), size))
+        targets = (self.matrix[part] if words is None else self._stack(names[part]) for part in parts)
+        answers = on_all_cores(lambda block: candidates.nearest(block, wanted), targets)
+        for name, (ids, scores) in zip(names, chain.from_iterable(starmap(zip, answers)), strict=True):
+            yield name, self._named(ids, scores, {self._row(name)}, top)
+
+    def analogy(
+        self,
+        *words: Term,
+        add: Terms = (),
+        subtract: Terms = (),
+        method: str = "add",
+        top: int = DEFAULT_TOP,
+        among: Iterable[Word] | None = None,
+    ) -> list[Neighbor]:
+        """`analogy(a, b, c)` answers "a is to b as c is to what?", as does `analogy(add=[b, c], subtract=[a])`.
+
+        The method "add" ranks by cosine to the sum of the unit vectors, and "mul" by 3CosMul. Given words are left out.
+        """
+        if len(words) not in (0, 3):
+            raise SettingsError(f"An analogy takes three words (A is to B as C is to what?), not {len(words)}.")
+        plus, minus = [*words[1:], *_listed(add)], [*words[:1], *_listed(subtract)]
+        if not (terms := plus + minus):
+            raise SettingsError("An analogy needs three words, or words to add and subtract.")
+        vectors, places = self._stack(terms), np.arange(len(terms))[None]
+        given = {self._row(term) for term in terms if isinstance(term, Word)}
+        ids, scores = self._candidates(among).analogies(
+            vectors, places[:, : len(plus)], places[:, len(plus) :], method, _positive(top) + len(given)
+        )
+        return self._named(ids[0], scores[0], given, top)
+
+    def odd_one_out(self, words: Iterable[Word]) -> str:
+        """The word that is farthest from the mean direction of them all."""
+        names = [str(word) for word in _listed(words)]
+        if len(names) < 3:
+            raise SettingsError(f"The odd one out needs a list of at least three words, not {len(names)}.")
+        vectors = unit(self._stack(names))
+        return names[int(np.argmin(vectors @ vectors.mean(axis=0)))]
+
+    def mean_vector(self, text: str | Iterable[Word]) -> Floats:
+        """The mean of the unit vectors of a text's words. A string is split at spaces. Unknown words are skipped."""
+        tokens = iter(text.split() if isinstance(text, str) else text)
+        total, known = np.zeros(self.dim), 0
+        while chunk := list(islice(tokens, BLOCK)):
+            vectors = [vector for token in chunk if (vector := self._find(token)) is not None]
+            total += unit(np.array(vectors, np.float32).reshape(-1, self.dim)).sum(axis=0)
+            known += len(vectors)
+        if not known:
+            raise UnknownWordError("No word of the text has a vector. Split and case it as the corpus was.")
+        return (total / known).astype(np.float32)
+
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        """Write word2vec binary if the name ends in .bin, else word2vec text, or the `format` given."""
+        write_vectors(self, Path(path), format)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return dict(zip(self.words, count()))
+
+    @cached_property
+    def _scales(self) -> Floats:
+        scales = inverse_lengths(self.matrix)
+        if (damaged := np.flatnonzero(np.isnan(scales))).size:
+            raise W2VError(f"The vector of '{self.words[damaged[0]]}' is not finite. Remove or replace it.")
+        return scales
+
+    def _exact_row(self, word: str) -> int | None:
+        if self._lookups >= SCANS:
+            return self._index.get(word)
+        self._lookups += 1  # a count lost between threads only delays the index
+        with suppress(ValueError):
+            return self.words.index(word)
+        return None
+
+    def _row(self, word: Word) -> int | None:
+        """The row of the word as it is typed, or else with its accents encoded the other way."""
+        if not isinstance(word, Word):
+            raise TypeError(f"A word is a string or an integer, not {word!r}.")
+        text = str(word)
+        if (row := self._exact_row(text)) is not None or text.isascii():
+            return row
+        rows = (self._exact_row(unicodedata.normalize(form, text)) for form in ("NFC", "NFD"))
+        return next((row for row in rows if row is not None), None)
+
+    def _find(self, word: Word) -> Floats | None:
+        if (row := self._row(word)) is not None:
+            return self.matrix[row].copy()
+        return None if self.subwords is None else self.subwords.vector(str(word))
+
+    def _vector(self, term: Word | ArrayLike) -> Floats:
+        if isinstance(term, Word):
+            if (found := self._find(term)) is None:
+                raise UnknownWordError(UnknownWordMessage(str(term), self.words))
+            return found
+        with suppress(ValueError):
+            vector = np.asarray(term, np.float32)
+            if vector.shape == (self.dim,) and np.isfinite(vector).all():
+                return vector
+        raise SettingsError(f"Expected one word, or a vector of {self.dim} finite numbers, not {term!r:.60}.")
+
+    def _stack(self, terms: Sequence[Term]) -> Floats:
+        return np.array([self._vector(term) for term in terms], np.float32).reshape(len(terms), self.dim)
+
+    def _candidates(self, among: Iterable[Word] | None) -> Candidates:
+        if among is None:
+            return Candidates(self.matrix, self._scales)
+        rows = {row for word in ([among] if isinstance(among, Word) else among) if (row := self._row(word)) is not None}
+        if not rows:
+            raise W2VError("None of the words to choose among has a vector. Check their spelling and case.")
+        return Candidates(self.matrix, self._scales, np.array(sorted(rows), np.intp))
+
+    def _named(self, ids: Ids, scores: Floats, given: Container[int | None], top: int) -> list[Neighbor]:
+        found = zip(ids.tolist(), scores.tolist(), strict=True)
+        return [Neighbor(self.words[row], score) for row, score in found if row not in given][:top]
+
+
+def read_vectors(
+    path: PathLike, *, limit: int | None = None, threads: int | None = None, on_progress: OnProgress = ignore_progress
+) -> Vectors:
+    """Read a vector or model file of any format, or only its first `limit` words."""
+    return Vectors.of(read_contents(path, limit=limit, threads=threads, on_progress=on_progress).model, limit)
+
+
+def _listed(terms: Terms) -> list[Term]:
+    """One word or vector as a list of one."""
+    is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind == "f"
+    return [terms] if is_vector or isinstance(terms, Word) else list(terms)  # type: ignore[list-item]
+
+
+def _positive(top: int) -> int:
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise SettingsError(f"top must be a whole number of at least 1, not {top!r}.")
+    return top
