@@ -11,7 +11,8 @@ Usage: python examples/reference_experiment.py [CORPUS]    (by default ./text8, 
 import sys
 from pathlib import Path
 
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.bench.losses import compare_losses
 from w2vcli.corpus import read_corpus
 from w2vcli.runs.inputs import Choice

@@ -7,7 +7,8 @@ import pytest
 import w2vcli
 from tests.training.corpora import planted_lines, zipf_lines
 from w2vcli import api
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.cli import train
 from w2vcli.plots.logs import read_log
 

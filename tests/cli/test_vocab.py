@@ -8,7 +8,7 @@ import pytest
 from tests.corpus.packing import PACKERS
 from tests.corpus.reference import counts_of
 from w2vcli.base.errors import SettingsError, W2VError
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.corpus import read_corpus
 from w2vcli.corpus.vocabulary_file import read_vocabulary, write_vocabulary
 from w2vcli.runs.inputs import NoCorpusError, choose_corpus

@@ -6,7 +6,7 @@ import unicodedata
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.corpus import LINE_END, read_corpus
 
 

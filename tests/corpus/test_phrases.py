@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.corpus.reference import small_buffers, zipf_text
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.corpus import store
 from w2vcli.corpus.phrases import join_phrases
 

@@ -16,7 +16,7 @@ import pytest
 from tests.corpus.packing import PACKERS
 from tests.corpus.reference import counts_of, lines_of, read, small_buffers, tokenise, zipf_text
 from w2vcli.base.errors import W2VError
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.corpus import corpus_files, read_corpus, store
 from w2vcli.corpus.splitting import tally
 from w2vcli.vectors.vocabulary import Vocabulary

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.corpus import read_corpus
 from w2vcli.training.trainer import Trainer
 

@@ -1,11 +1,11 @@
-"""Every option that changes a result, with its default and its range. Each default is stated here and nowhere else."""
+"""The options of training, each with its default and its range, and the limits on sizes."""
 
-import codecs
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from w2vcli.base.errors import SettingsError
+from w2vcli.base.options import make_booleans, require_ranges
 
 DEFAULT_VECTORS = "vectors.bin"
 DEFAULT_VOCABULARY = "vocab.txt"
@@ -24,9 +24,6 @@ PROSE_LINE, PROSE_TOP_WORD = 12, 0.02  # prose has lines this long on average, a
 SAMPLE_COUNT = 50  # our `sample` is at least this ÷ the tokens, so a word seen up to 130 times is never thinned
 DEPENDS: Any = None  # on other settings or the corpus, until `Settings.resolved`
 
-PHRASE_THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}  # by score; the first is the default
-PHRASE_JOINER = "_"
-
 MAX_TOKEN_BYTES = 10_000
 MAX_DIM = 65_536
 MAX_WORDS = 500_000_000
@@ -35,68 +32,6 @@ MAX_NEGATIVE = 1_000
 MAX_EPOCHS = 1_000_000
 MAX_NGRAM = 32
 MAX_WORKERS = 8
-
-TOKENISING = ("lowercase", "words_only", "delimiter")  # the options that say what a token is
-
-
-def flag(name: str) -> str:
-    """How a setting is spelt on the command line."""
-    return "--" + name.replace("_", "-")
-
-
-def spelt(name: str, value: Any) -> str:
-    """An option with its value, as a user would type it."""
-    if value is None or value is False:
-        return f"no {flag(name)}"
-    return flag(name) if value is True else f"{flag(name)} {value!r}"
-
-
-def _require_ranges(settings: object, **ranges: tuple[float, float]) -> None:
-    """A range of integers admits only integers. None, where a setting allows it, stands for its default."""
-    for name, (low, high) in ranges.items():
-        value = getattr(settings, name)
-        if value is None:
-            continue
-        if not hasattr(value, "__index__" if isinstance(low, int) else "__float__"):
-            raise SettingsError(f"{flag(name)} must be a {'whole ' * isinstance(low, int)}number, not {value!r}.")
-        if not (low <= value <= high and math.isfinite(value)):
-            allowed = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
-            raise SettingsError(f"{flag(name)} must be {allowed}, not {value}.")
-        object.__setattr__(settings, name, type(low)(value))
-
-
-def _make_booleans(settings: Any) -> None:
-    """So that hs=1, as gensim users write it, is the same setting as hs=True."""
-    for field in fields(settings):
-        if field.type is bool and getattr(settings, field.name) is not None:
-            object.__setattr__(settings, field.name, bool(getattr(settings, field.name)))
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How text becomes tokens, and which tokens become words of the vocabulary."""
-
-    lowercase: bool = False
-    words_only: bool = False
-    delimiter: str | None = None
-    encoding: str = "utf-8"
-    replace_invalid: bool = False
-    max_tokens: int | None = None
-    min_count: int = 5
-    max_vocab: int | None = None
-
-    def __post_init__(self) -> None:
-        _require_ranges(self, max_tokens=(1, math.inf), min_count=(0, math.inf), max_vocab=(1, MAX_WORDS))
-        _make_booleans(self)
-        try:
-            "".encode(self.encoding)
-        except LookupError:
-            raise SettingsError(f"--encoding {self.encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
-        object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\r\n"):
-            raise SettingsError(f"--delimiter must be one character, and no line end, not {self.delimiter!r}.")
-        if self.delimiter is not None and self.words_only:
-            raise SettingsError("--delimiter and --words-only both say where tokens end. Choose one.")
 
 
 @dataclass(frozen=True)
@@ -128,7 +63,7 @@ class Settings:
     seed: int = 1
 
     def __post_init__(self) -> None:
-        _require_ranges(
+        require_ranges(
             self,
             negative=(0, MAX_NEGATIVE),
             negative_exponent=(-10.0, 10.0),
@@ -142,7 +77,7 @@ class Settings:
             buckets=(1, MAX_WORDS),
             seed=(-(2**63), 2**63 - 1),
         )
-        _make_booleans(self)
+        make_booleans(self)
         if self.lr == 0:
             raise SettingsError("--lr must be above 0, or nothing would be trained.")
         if self.softmax and (self.hs or self.negative):
@@ -151,6 +86,11 @@ class Settings:
             raise SettingsError("With --negative 0 there is no loss, so nothing would be trained. Add --hs.")
         if self.softmax and self.reproducible:
             raise SettingsError("--softmax changes every row at every step, so it repeats only with --threads 1.")
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Settings":
+        """As a model or a checkpoint has them. One that is missing there is as it was in that release."""
+        return cls(**stored)
 
     def resolved(self, tokens: int, prose: bool = False) -> "Settings":
         """These settings with every default filled in, for a corpus of this size and kind."""

@@ -60,7 +60,7 @@ def cases(threads: int) -> dict[str, Case]:
     def word2vec(mode: str, corpus: str = "corpus.txt", **changes: object) -> str:
         return f"Word2Vec(corpus_file='{corpus}', {options(mode, **changes)}){_SAVE}"
 
-    reading = f"w2vcli.base.settings.Reading(), threads={threads}"
+    reading = f"w2vcli.base.reading.Reading(), threads={threads}"
     return {
         "vocab": Case(
             f"vocab corpus.txt -o out/vocab.txt --threads {threads}",

@@ -11,7 +11,7 @@ import numpy as np
 
 from w2vcli.base.machine import choose_threads
 from w2vcli.base.progress import OnProgress, log
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.bench.demo import demo_corpus
 from w2vcli.corpus import LINE_END, Corpus, Source, read_corpus
 from w2vcli.runs.inputs import Choice, NoCorpusError, choose_corpus

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.options import flag
 from w2vcli.base.progress import log
-from w2vcli.base.settings import Settings, flag
+from w2vcli.base.settings import Settings
 from w2vcli.bench.processes import OUT, W2V, RunError, python, usage_text
 
 US, GENSIM, FASTTEXT = "w2v", "gensim", "fasttext"

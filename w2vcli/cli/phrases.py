@@ -7,7 +7,7 @@ import click
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import is_stdout
 from w2vcli.base.machine import choose_threads
-from w2vcli.base.settings import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
+from w2vcli.base.reading import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

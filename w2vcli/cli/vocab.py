@@ -7,7 +7,8 @@ import click
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import check_output, is_stdout, is_stream
 from w2vcli.base.machine import choose_threads
-from w2vcli.base.settings import DEFAULT_VOCABULARY, Reading
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import DEFAULT_VOCABULARY
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import corpus_arguments, given_reading, output_option, reading_options
 

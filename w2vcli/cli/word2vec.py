@@ -10,7 +10,8 @@ import click
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import is_stdout
 from w2vcli.base.progress import OnProgress, ignore_progress, log
-from w2vcli.base.settings import CLASSIC, NEGATIVE, Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import CLASSIC, NEGATIVE, Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
 from w2vcli.cli.train import PATH, show_summary

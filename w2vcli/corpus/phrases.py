@@ -13,7 +13,8 @@ from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import PathLike, check_output
 from w2vcli.base.machine import require_memory
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress
-from w2vcli.base.settings import MAX_TOKEN_BYTES, PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
+from w2vcli.base.reading import PHRASE_JOINER, PHRASE_THRESHOLDS, Reading
+from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.streams import open_output
 from w2vcli.corpus import Source, corpus_files
 from w2vcli.corpus.bigrams import add_pairs, join_pairs, list_pairs, spell

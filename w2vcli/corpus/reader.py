@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, display_name
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner

@@ -11,7 +11,7 @@ from typing import Any
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, open_with_source
 from w2vcli.corpus.tokenizer import SENTENCE_END, TOKEN_END
 

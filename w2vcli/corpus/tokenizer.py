@@ -13,7 +13,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.base.settings import MAX_TOKEN_BYTES, Reading
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.corpus.splitting import INNER, LETTER, LINE_BREAK, SEPARATOR
 
 TOKEN_END = "\0"  # a separator under every setting; no corpus holds one

@@ -14,7 +14,7 @@ import numpy as np
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike, atomic_write, is_stream
-from w2vcli.base.settings import Reading
+from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, display_name, open_output, read_lines
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -51,7 +51,7 @@ def read_record(vocabulary_path: PathLike) -> Record | None:
         if stored["version"] != RECORD_VERSION:
             raise W2VError(f"{path} has version {stored['version']}, which this w2v can't read. Upgrade w2v.")
         corpus = [Path(name if name == STDIN else path.parent / name) for name in stored["corpus"]]
-        return Record(corpus, stored["digest"], Reading(**stored["reading"]), stored["first_word"])
+        return Record(corpus, stored["digest"], Reading.from_stored(stored["reading"]), stored["first_word"])
     except (ValueError, KeyError, TypeError):
         raise W2VError(f"{path} is damaged, or is not w2v's. Move it away, and run `w2v vocab` again.") from None
 

@@ -9,8 +9,10 @@ import numpy as np
 import xxhash
 
 from w2vcli.base.errors import W2VError
+from w2vcli.base.options import flag
 from w2vcli.base.progress import log
-from w2vcli.base.settings import DEFAULT_CHECKPOINT_SECONDS, Reading, Settings, flag
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import DEFAULT_CHECKPOINT_SECONDS, Settings
 from w2vcli.corpus import Corpus
 from w2vcli.training.trainer import State, Trainer
 from w2vcli.vectors.formats.model import read_header, read_model, write_model

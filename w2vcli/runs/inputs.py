@@ -8,8 +8,10 @@ from typing import Any
 
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike
+from w2vcli.base.options import spelt
 from w2vcli.base.progress import log
-from w2vcli.base.settings import DEFAULT_VOCABULARY, TOKENISING, Reading, spelt
+from w2vcli.base.reading import TOKENISING, Reading
+from w2vcli.base.settings import DEFAULT_VOCABULARY
 from w2vcli.base.streams import STDIN
 from w2vcli.corpus.vocabulary_file import Record, read_record, read_vocabulary, record_path
 from w2vcli.vectors.vocabulary import Vocabulary

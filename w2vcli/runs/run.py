@@ -10,8 +10,10 @@ from typing import Any
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike, claim, is_stdout, remove
 from w2vcli.base.machine import choose_threads
+from w2vcli.base.options import flag
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.base.settings import Reading, Settings, flag
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.corpus import Source, corpus_files, count_corpus, read_corpus
 from w2vcli.runs.checkpoints import Checkpoint, fingerprint
 from w2vcli.runs.inputs import Choice, choose_corpus

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.jit.random import fill_uniform
+from w2vcli.base.options import flag, spelt
 from w2vcli.base.progress import log
-from w2vcli.base.settings import PROSE_LINE, PROSE_TOP_WORD, SAMPLE_COUNT, TOKENISING, Reading, Settings, flag, spelt
+from w2vcli.base.reading import TOKENISING, Reading
+from w2vcli.base.settings import PROSE_LINE, PROSE_TOP_WORD, SAMPLE_COUNT, Settings
 from w2vcli.base.threads import in_order
 from w2vcli.corpus import Counts
 from w2vcli.training.huffman import build_tree

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from w2vcli.base.errors import W2VError
 from w2vcli.base.machine import choose_threads
 from w2vcli.base.progress import log
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.corpus import LINE_END, Corpus
 from w2vcli.training import constants, start
 from w2vcli.training.algorithm import Algorithm

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.subwords import Subwords
 from w2vcli.vectors.vocabulary import Vocabulary

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.vectors.formats import text
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.vectors import read_vectors

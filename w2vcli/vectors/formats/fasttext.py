@@ -9,7 +9,8 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from w2vcli.base.errors import SettingsError
-from w2vcli.base.settings import MAX_TOKEN_BYTES, Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import MAX_TOKEN_BYTES, Settings
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.detect import FASTTEXT_MAGIC
 from w2vcli.vectors.formats.rows import BLOCK_BYTES, Matrix, blocks, decode, encode, has_repeats, write_rows

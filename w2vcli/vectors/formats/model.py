@@ -11,7 +11,8 @@ import xxhash
 
 from w2vcli.base.files import PathLike, atomic_write
 from w2vcli.base.progress import OnProgress, ignore_progress
-from w2vcli.base.settings import Reading, Settings
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import Settings
 from w2vcli.vectors.formats.detect import MODEL_MAGIC
 from w2vcli.vectors.formats.rows import Matrix, has_repeats, write_rows
 from w2vcli.vectors.formats.source import Source, open_source
@@ -97,11 +98,11 @@ class _Reader:
         source.check_shape(header.words, header.settings.dim)
         source.expect(header.word_bytes + 8 * header.words + 4 * header.settings.dim * sum(sizes[2:]) + 8, "model")
 
-    def _options(self, kind: type, stored: dict[str, Any]) -> Any:
+    def _options(self, kind: Any, stored: dict[str, Any]) -> Any:
         given = stored.get(kind.__name__.lower(), {})
         if unknown := given.keys() - {field.name for field in fields(kind)}:
             raise self.source.error(f"this model has a setting that this w2v doesn't know, {min(unknown)}", UPGRADE)
-        return kind(**given)
+        return kind.from_stored(given)
 
     def _verify(self, part: str) -> None:
         offset, expected = self.source.offset, self.digest.digest()
