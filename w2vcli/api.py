@@ -22,8 +22,10 @@ class Options(TypedDict, total=False):
     """The options of `w2v train` that change the result, with underscores for dashes."""
 
     lowercase: bool
+    drop_punctuation: bool
     words_only: bool
     delimiter: str | None
+    normalize: bool | None
     encoding: str
     replace_invalid: bool
     max_tokens: int | None

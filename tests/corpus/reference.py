@@ -26,7 +26,7 @@ def tokenise(text, lowercase=False, words_only=False, delimiter=None):
     for line in re.split("\r\n|\r|\n", text.removeprefix("\ufeff")):
         tokens = words_of(line) if words_only else [token.strip() for token in line.split(delimiter)]
         tokens = [token.lower() if lowercase else token for token in tokens if token]
-        lines.append([unicodedata.normalize("NFC", token) if words_only else token for token in tokens])
+        lines.append([unicodedata.normalize("NFC", token) for token in tokens])
     return list(filter(None, lines))
 
 

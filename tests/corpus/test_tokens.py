@@ -3,13 +3,16 @@ import io
 import sys
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.corpus.reference import counts_of, lines_of, read, small_buffers, tokenise
 from w2vcli.base.errors import W2VError
+from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
+from w2vcli.vectors.vocabulary import Vocabulary
 
 AWKWARD = [
     *"aAb ,;\t\n\r\x0b\x1c\x85\xa0\u2028\u3000\ufeffΣİé\u0301\u0338=≠中、😀\ufe0f𐐀_7",
@@ -69,6 +72,56 @@ def test_stray_quotes_read_the_same_wherever_buffers_end(path, text, size):
 def test_a_quote_inside_a_name_is_kept(write):
     path = write('12" pizza, "Weird Al" Yankovic, "a, b"\n"open,c')
     assert lines_of(read(path, delimiter=",")) == [['12" pizza', '"Weird Al" Yankovic', "a, b"], ['"open', "c"]]
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from([*AWKWARD, *"''’--_.,#@\"\xad\u200c1٣²"]), max_size=30).map("".join),
+    st.sampled_from([*SPLITS, *[{"drop_punctuation": True}] * 5]),
+    st.booleans(),
+    st.integers(1, 40),
+)
+def test_split_gives_the_tokens_of_training(path, text, split, lowercase, size):
+    path.write_bytes((text := text + "\nend").encode())
+    with small_buffers(size):
+        lines = lines_of(read(path, lowercase=lowercase, **split))
+    assert Reading(lowercase=lowercase, **split).split(text) == [word for line in lines for word in line]
+
+
+@pytest.mark.parametrize("split", ["words_only", "drop_punctuation"])
+def test_split_agrees_on_every_character(write, split):
+    text = "".join(f"1{chr(code)}2 " for code in [*range(14, 0xD800), *range(0xE000, 0x20100)])
+    assert [Reading(**{split: True}).split(text)] == lines_of(read(write(text), **{split: True}))
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("“Don’t,” she said--'don't!'", "Don't she said don't"),
+        ("new_york, _very_ well-known (#tag) @name: C# - x", "new_york very well-known #tag @name C x"),
+        ("3.14, 1,000 at 10:30. End.Next 1. a,1", "3.14 1,000 at 10:30 End Next 1 a 1"),
+        ("می\u200cخواهم، हिन्दी। col·lecció Sil\xadbe ❤️", "می\u200cخواهم हिन्दी col·lecció Silbe"),
+        ("-" * 30_000 + "a," * 30_000, "a " * 30_000),
+    ],
+    ids=range(5),
+)
+def test_drop_punctuation(write, text, tokens):
+    with small_buffers(20_001):
+        assert lines_of(read(write(text), drop_punctuation=True)) == [tokens.split()]
+
+
+@pytest.mark.parametrize("split", [{}, {"delimiter": " "}, {"drop_punctuation": True}])
+def test_composed_and_decomposed_are_one_word(write, split):
+    forms = ["caf\xe9", "cafe\u0301"]
+    for source in (write(" ".join(forms)), [forms]):
+        assert counts_of(read(source, **split).vocabulary) == [("caf\xe9", 2)]
+        assert read(source, normalize=False, **split).vocabulary.words == forms
+
+
+@pytest.mark.parametrize("role", ["vocabulary", "known"])
+def test_earlier_words_match_in_either_form(role):
+    old = Vocabulary(["e\u0301", "o\u0301", "\xf3"], np.array([30, 20, 10]))
+    assert lines_of(read([["\xe9", "e\u0301", "o\u0301"]], **{role: old})) == [["e\u0301", "e\u0301", "\xf3"]]
 
 
 def test_words_only(write):

@@ -36,5 +36,5 @@ def require_ranges(settings: object, **ranges: tuple[float, float]) -> None:
 def make_booleans(settings: Any) -> None:
     """So that hs=1, as gensim users write it, is the same setting as hs=True."""
     for field in fields(settings):
-        if field.type is bool and getattr(settings, field.name) is not None:
+        if field.type in (bool, bool | None) and getattr(settings, field.name) is not None:
             object.__setattr__(settings, field.name, bool(getattr(settings, field.name)))

@@ -28,8 +28,10 @@ def reading_options(command: Command) -> Command:
         _option("--max-vocab", "Keep only the N most frequent words.", type=int, metavar="N"),
         _option("--max-tokens", "Read only the first N tokens.", type=int, metavar="N"),
         _option("--lowercase", "Fold the text to lower case.", is_flag=True),
-        _option("--words-only", "Take runs of letters and digits, and drop punctuation.", is_flag=True),
+        _option("--drop-punctuation", "Drop it, but keep don't, new_york and #tag whole.", is_flag=True),
+        _option("--words-only", "Take only runs of letters and digits.", is_flag=True),
         _option("--delimiter", "Split at this character (or `tab`), not at spaces.", metavar="C", callback=_delimiter),
+        _option("--normalize/--no-normalize", "Read é as one letter, however it is encoded.  [default: on]"),
         _option("--encoding", f"The encoding of the text.  [default: {Reading.encoding}]", metavar="NAME"),
         _option("--replace-invalid", "Replace stray bytes instead of stopping.", is_flag=True),
     ]

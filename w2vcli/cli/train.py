@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from w2vcli.runs.summary import Summary
 
 SECTIONS = {
-    "Common options": "path dim window epochs min_count lowercase words_only cbow subwords threads",
+    "Common options": "path dim window epochs min_count lowercase drop_punctuation cbow subwords threads",
     "Model": "hs negative softmax independent_negatives sample lr classic shuffle center seed min_n max_n buckets",
-    "Text": "vocab max_vocab max_tokens encoding replace_invalid",
+    "Text": "vocab max_vocab max_tokens words_only normalize encoding replace_invalid",
     "Products and graph nodes": "delimiter whole_line fixed_window negative_exponent",
     "Saving and going on": "format resume checkpoint_every save_model start_from freeze",
     "Repeating and scaling out": "reproducible ray workers",
@@ -89,7 +89,7 @@ def command(corpus: tuple[Path, ...], path: Path | None, as_json: bool, **option
 
     \b
     Example:
-      w2v train books/ --lowercase --words-only -o books.bin
+      w2v train books/ --lowercase --drop-punctuation -o books.bin
     """
     given = {name: value for name, value in options.items() if value is not None}
     piped = any(is_stdout(file) for file in (path, given.get("save_model")) if file)

@@ -12,7 +12,7 @@ from w2vcli.base.settings import MAX_WORDS
 from w2vcli.corpus.hashing import PADDING, Table, look_up
 
 BATCH = 1 << 16  # words handled in one call, so that Ctrl-C is seen and temporary lists stay small
-_FEWER = "Read less with --max-tokens, or merge spellings with --lowercase and --words-only."
+_FEWER = "Read less with --max-tokens, or merge spellings with --lowercase and --drop-punctuation."
 
 
 def padded(text: bytes) -> NDArray[np.uint8]:

@@ -1,7 +1,7 @@
 """From a source to a vocabulary: scan it, merge the spellings of each word, choose the words, and renumber the ids."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, display_name
+from w2vcli.base.tokens import composed
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner
 from w2vcli.corpus.sources import Source, corpus_files, file_text, is_paths, list_text
@@ -51,6 +52,13 @@ class Scan:
     digest: str
     files: list[Path]
 
+    def respelt(self, respell: Callable[[list[str]], list[str]]) -> "Scan":
+        """Words that come to be spelt alike are merged."""
+        lexicon = Lexicon()
+        ids = np.concatenate([lexicon.add_words(respell(batch)) for batch in self.lexicon.batches()])
+        np.add.at(lexicon.counts, ids, self.lexicon.counts)
+        return replace(self, lexicon=lexicon, word_ids=ids[self.word_ids])
+
 
 def count_corpus(
     source: Source, reading: Reading, *, threads: int, on_progress: OnProgress = ignore_progress
@@ -84,6 +92,8 @@ def read_corpus(
             )
     with IdStore(spill_near) as store:
         scan = scan_corpus(source, reading, threads, store.append, on_progress)
+        if (old := vocabulary or known) and reading.normalize is not False:
+            scan = _spelt_as(old, scan)
         counts, ids = _choose(scan, reading, vocabulary, known)
         new_ids, previous = ids[scan.word_ids], LINE_END
 
@@ -127,19 +137,25 @@ def scan_corpus(
     else:
         scanner.scan([("Sentence", list_text(source, on_read))], threads)
     if not scanner.tokens:
-        cause = "it is empty, or has no letters or digits" if reading.words_only else "it is empty"
+        cause = "it is empty" + ", or has no letters or digits" * (reading.words_only or reading.drop_punctuation)
         advice = "Name a file of text." if files else "Give some token lists; a generator can be read only once."
         raise W2VError(f"There are no words in {_name(files)}: {cause}. {advice}")
 
     if tokenizer.delimiter and scanner.tokens <= scanner.lexicon.counts[0]:
         log.info("The lines of %s hold one field each. Is --delimiter %r right?", _name(files), tokenizer.delimiter)
 
-    lexicon, word_ids = scanner.lexicon, np.arange(scanner.lexicon.size, dtype=np.int32)
-    if tokenizer.respells:
-        lexicon = Lexicon()
-        word_ids = np.concatenate([lexicon.add_words(tokenizer.respell(batch)) for batch in scanner.lexicon.batches()])
-        np.add.at(lexicon.counts, word_ids, scanner.lexicon.counts)
-    return Scan(lexicon, word_ids, scanner.tokens, scanner.digest(), files)
+    word_ids = np.arange(scanner.lexicon.size, dtype=np.int32)
+    scan = Scan(scanner.lexicon, word_ids, scanner.tokens, scanner.digest(), files)
+    return scan.respelt(tokenizer.respell) if tokenizer.may_respell(scan.lexicon.spellings) else scan
+
+
+def _spelt_as(old: Vocabulary, scan: Scan) -> Scan:
+    """Give the composed words of a scan the spellings that they have in a vocabulary, which may be decomposed."""
+    words = [word for word in reversed(old.words) if not word.isascii()]
+    forms = {form: word for form, word in zip(composed(words), words, strict=True) if form != word}
+    for word in forms.keys() & words:
+        del forms[word]
+    return scan.respelt(lambda batch: [forms.get(word, word) for word in batch]) if forms else scan
 
 
 def _ids_in(vocabulary: Vocabulary, lexicon: Lexicon) -> NDArray[np.int32]:

@@ -106,7 +106,7 @@ class Scanner:
             fault = (
                 f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes; it starts "
                 f"{content[start : start + 30].decode(errors='ignore')!r}. Put spaces between the words, "
-                "or use --words-only or --delimiter if something else parts them."
+                "or use --drop-punctuation or --delimiter if something else parts them."
             )
         ids = self.lexicon.find(text, spans)
         missing = np.flatnonzero(ids == MISSING)

@@ -13,7 +13,8 @@ from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, open_with_source
-from w2vcli.corpus.tokenizer import SENTENCE_END, TOKEN_END
+from w2vcli.base.tokens import TOKEN_END
+from w2vcli.corpus.tokenizer import SENTENCE_END
 
 Source = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from w2vcli.base.jit import kernel
+from w2vcli.base.jit import formula, inner, kernel, signed
 from w2vcli.base.jit.bits import bytes_above, trailing_zeros
 
 LINE_END = -1  # follows each line in an array of word ids
@@ -15,9 +15,37 @@ DROPPED = -2  # the new id of a word that `renumber` removes
 
 # The classes of characters. Bit 0 says that a token may start with one, and bit 1 that a token may go on with it.
 SEPARATOR, INNER, LETTER, LINE_BREAK = 0, 2, 3, 4
+_NUMERIC, _LEADING = 8, 16  # a character that is _LEADING counts only if a letter or a digit follows
+DIGIT = LETTER | _NUMERIC
+PREFIX, IN_WORD, IN_NUMBER = _LEADING | 1, _LEADING | INNER, _LEADING | INNER | _NUMERIC
 
 _LAST_CONTROL, _SPACE = 0x1F, 0x20
 _STRIDE = 63  # bytes that `split` takes at once: one less than it loads, so that no shift is by 64
+
+
+@formula
+def in_context(before: int, kind: int, after: int) -> int:
+    """The class of a character between two others."""
+    if kind < _LEADING or (after & LETTER == LETTER and (kind != IN_NUMBER or before == after == DIGIT)):
+        return kind
+    return SEPARATOR
+
+
+@inner
+def _decode(text: NDArray[np.uint8], place: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The code point that starts here, and the place after it."""
+    one = uint64(1)
+    code = uint64(text[place])
+    place += one
+    if code >= 0x80:
+        more = one + uint64(code >= 0xE0) + uint64(code >= 0xF0)
+        code = (code & (uint64(0x3F) >> more)) << uint64(6) | uint64(text[place] & 0x3F)
+        if more > 1:
+            code = code << uint64(6) | uint64(text[place + one] & 0x3F)
+            if more > 2:
+                code = code << uint64(6) | uint64(text[place + uint64(2)] & 0x3F)
+        place += more
+    return code, place
 
 
 @kernel
@@ -31,7 +59,7 @@ def split(
     room for 2 * len(text) + 2 numbers. Returns the numbers of tokens and of line breaks, and the longest length.
     """
     one, size = uint64(1), uint64(len(text))
-    place = found = inside = uint64(0)
+    place = found = inside = kind = uint64(0)
     last_break, breaks = ~uint64(0), 0
     plain = classes[_SPACE] == SEPARATOR
     for printable in range(_SPACE + 1, 0x80):
@@ -53,17 +81,10 @@ def split(
             if run < 4:  # probably another script
                 next_stride = place + uint64(_STRIDE)
         edges[found] = place  # kept only if a token starts or ends here, so that no branch depends on that
-        code = uint64(text[place])
-        place += one
-        if code >= 0x80:
-            more = one + uint64(code >= 0xE0) + uint64(code >= 0xF0)
-            code = (code & (uint64(0x3F) >> more)) << uint64(6) | uint64(text[place] & 0x3F)
-            if more > 1:
-                code = code << uint64(6) | uint64(text[place + one] & 0x3F)
-                if more > 2:
-                    code = code << uint64(6) | uint64(text[place + uint64(2)] & 0x3F)
-            place += more
-        kind = uint64(classes[code])
+        code, place = _decode(text, place)
+        before, kind = kind, uint64(classes[code])
+        if kind >= _LEADING:
+            kind = uint64(in_context(signed(before), signed(kind), signed(classes[_decode(text, place)[0]])))
         was_inside, inside = inside, kind >> inside & one
         found += inside ^ was_inside
         if kind == LINE_BREAK:

@@ -1,11 +1,10 @@
-"""What a token is.
+"""The rules of `base/tokens.py`, for a whole corpus.
 
 Text is first cut by the class of each character, which a kernel does. Case and normal form are then settled in Python,
 once for each distinct token rather than for each occurrence.
 """
 
 import functools
-import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -15,23 +14,22 @@ from numpy.typing import NDArray
 
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
-from w2vcli.corpus.splitting import INNER, LETTER, LINE_BREAK, SEPARATOR
+from w2vcli.base.tokens import ASSIGNED, BEFORE_WORDS, IN_NUMBERS, IN_WORDS, TOKEN_END, end_fields
+from w2vcli.corpus.splitting import DIGIT, IN_NUMBER, IN_WORD, INNER, LETTER, LINE_BREAK, PREFIX, SEPARATOR, in_context
 
-TOKEN_END = "\0"  # a separator under every setting; no corpus holds one
 SENTENCE_END = "\1"  # the line break of token lists, whose tokens may hold "\n"
 
 _SPACES = [code for code in range(ord("\u3000") + 1) if chr(code).isspace()]
-_ASSIGNED = (range(0x40000), range(0xE0000, 0xE1000))  # the other planes are empty or private
 
 
 @functools.cache
 def _word_classes() -> NDArray[np.uint8]:
     """Letters and digits start a word. A combining mark belongs to what it follows, be that a letter or an emoji."""
     classes = np.full(sys.maxunicode + 1, SEPARATOR, np.uint8)
-    for codes in _ASSIGNED:
-        categories = np.frombuffer("".join(map(unicodedata.category, map(chr, codes))).encode(), "S1")[::2]
-        classes[codes.start : codes.stop][(categories == b"L") | (categories == b"N")] = LETTER
-        classes[codes.start : codes.stop][categories == b"M"] = INNER
+    for codes in ASSIGNED:
+        categories = np.frombuffer("".join(map(unicodedata.category, map(chr, codes))).encode(), "S2")
+        for start, kind in ((b"L", LETTER), (b"N", LETTER), (b"Nd", DIGIT), (b"M", INNER)):
+            classes[codes.start : codes.stop][categories.astype(f"S{len(start)}") == start] = kind
     return classes
 
 
@@ -42,25 +40,30 @@ class Tokenizer:
         self.reading = reading
         self.line_end = SENTENCE_END if lists else "\n"
         self.delimiter = None if lists else reading.delimiter
-        self.respells = bool(reading.lowercase or reading.words_only or self.delimiter)
-        if reading.words_only:
+        if reading.words_only or reading.drop_punctuation:
             self.classes = _word_classes().copy()
         else:
             self.classes = np.full(sys.maxunicode + 1, LETTER, np.uint8)
             if not lists:
                 self.classes[_SPACES] = INNER if self.delimiter else SEPARATOR
+        if reading.drop_punctuation:
+            for characters, kind in ((IN_WORDS, IN_WORD), (IN_NUMBERS, IN_NUMBER), (BEFORE_WORDS, PREFIX)):
+                self.classes[list(map(ord, characters))] = kind
         self.classes[ord(TOKEN_END)] = SEPARATOR
         self.classes[ord(self.line_end)] = LINE_BREAK
 
+    def may_respell(self, spellings: NDArray[np.uint8]) -> bool:
+        """False if `respell` would change no token in this UTF-8."""
+        if self.reading.lowercase or self.reading.drop_punctuation or self.delimiter:
+            return True
+        has_marks = spellings.max() >= "\u0300".encode()[0]  # all that NFC changes is from here on
+        return (
+            self.reading.composes and has_marks and not unicodedata.is_normalized("NFC", str(spellings.data, "utf-8"))
+        )
+
     def respell(self, tokens: Iterable[str]) -> list[str]:
         """The words that these tokens stand for."""
-        if self.delimiter:
-            tokens = map(str.rstrip, tokens)
-        if self.reading.lowercase:
-            tokens = map(str.lower, tokens)
-        if self.reading.words_only:
-            tokens = map(functools.partial(unicodedata.normalize, "NFC"), tokens)
-        return list(tokens)
+        return self.reading.respell(map(str.rstrip, tokens) if self.delimiter else tokens)
 
     def blocks(self, pieces: Iterable[str]) -> Iterator[str]:
         """The text of one source, cut again so that no token spans two blocks. The last block ends a line."""
@@ -77,25 +80,14 @@ class Tokenizer:
 
     def _cut(self, text: str) -> tuple[str, str]:
         for end in range(len(text), max(len(text) - MAX_TOKEN_BYTES - 1, 0), -1):
-            if self.classes[ord(text[end - 1])] in (SEPARATOR, LINE_BREAK):
+            after = self.classes[ord(text[end])] if end < len(text) else DIGIT  # if unknown, whatever keeps most
+            if in_context(DIGIT, self.classes[ord(text[end - 1])], after) in (SEPARATOR, LINE_BREAK):
                 return text[:end], text[end:]
         return (text, "") if len(text) > MAX_TOKEN_BYTES else ("", text)  # the scan refuses so long a token
 
     def _fields(self, text: str, delimiter: str) -> tuple[str, str]:
         """The whole fields, each ended by TOKEN_END or a line end, and the rest. Quotes work as in CSV."""
-        mark = re.escape(delimiter)
-        parts, rest = [text], ""
-        if '"' in text and delimiter != '"':
-            blank = rf"[^\S\n{mark}]*+"
-            opening = rf'(?<![^{mark}\n]){blank}"((?:[^"\n]++|"")*+)'
-            parts = re.split(rf'{opening}(?:"{blank}(?=[{mark}\n])|("?{blank})\Z)', text)
-            if len(parts) > 1 and parts[-2] is not None:  # the text stops in what may be a quoted field
-                rest = f'"{parts[-3]}{parts[-2]}'
-                del parts[-3:]
-            del parts[2::3]
-            parts[1::2] = [part.replace('""', '"') for part in parts[1::2]]
-        parts[::2] = [part.replace(delimiter, TOKEN_END) for part in parts[::2]]
-        text = "".join(parts)
+        text, rest = end_fields(text, delimiter)
         if len(rest) > 2 * MAX_TOKEN_BYTES:  # a quote that nothing closes
             text, rest = text + rest.replace(delimiter, TOKEN_END), ""
         return (text, rest) if rest else self._cut(text)

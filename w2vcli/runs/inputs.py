@@ -45,7 +45,7 @@ class Choice:
 def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: bool) -> Reading:
     """The recorded options, which those given may only repeat, or tighten by dropping more words."""
     recorded, wanted = asdict(record.reading), asdict(Reading(**given))
-    binding = [*TOKENISING, *(("encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
+    binding = [*TOKENISING, *(("normalize", "encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
     conflicts = [name for name in binding if name in given and wanted[name] != recorded[name]]
     if "min_count" in given and max(wanted["min_count"], 1) < recorded["min_count"]:
         conflicts.append("min_count")

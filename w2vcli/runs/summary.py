@@ -32,7 +32,7 @@ class TrainedVectors(Vectors):
     """Vectors, with the `summary` of the run that made them."""
 
     def __init__(self, vectors: Vectors, summary: Summary) -> None:
-        super().__init__(vectors.words, vectors.matrix, vectors.subwords)
+        vars(self).update(vars(vectors))
         self.summary = summary
 
 
