@@ -1,7 +1,7 @@
 """Saving a run between slices, every few minutes and when asked to stop, and taking it up again."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,12 +50,12 @@ class Checkpoint:
         if changes:
             raise self._refuse("; ".join(changes))
 
-    def check_early(self, resume: bool | None, settings: Settings, reading: Reading) -> None:
-        """Refuse what can be refused before the corpus is read."""
+    def check_early(self, resume: bool | None, settings: Settings, reading: Reading) -> Reading:
+        """Refuse what can be refused before the corpus is read. Reading options left open are the checkpoint's."""
         if not self.path.exists():
             if resume:
                 log.info("There is no checkpoint at %s, so this run starts afresh.", self.path)
-            return
+            return reading
         if resume is False:
             raise W2VError(
                 f"{self.path} holds an unfinished run. Add --resume to go on with it, or delete it to start afresh."
@@ -63,9 +63,12 @@ class Checkpoint:
         header = read_header(self.path)
         if not header.run:
             raise self._refuse("it is a finished model, not a checkpoint")
+        left_open = [name for name, value in vars(reading).items() if value is None]
+        reading = replace(reading, **{name: getattr(header.reading, name) for name in left_open})
         before = asdict(header.settings) | asdict(header.reading) | header.run["facts"]
         given = {name: value for name, value in asdict(settings).items() if value is not None}
         self._compare(before, given | asdict(reading) | self.facts)
+        return reading
 
     def load(self, corpus: Corpus, settings: Settings) -> tuple[Model, State] | None:
         """The saved run, if there is one. `settings` must be complete."""

@@ -165,7 +165,7 @@ def run(job: Job) -> TrainedVectors:
                 "from": earlier and fingerprint(earlier),
             }
             checkpoint = Checkpoint(outputs.checkpoint, job.checkpoint_every, facts)
-            checkpoint.check_early(job.resume, settings, choice.reading)
+            choice = replace(choice, reading=checkpoint.check_early(job.resume, settings, choice.reading))
         elif job.resume or job.checkpoint_every is not None:
             raise SettingsError("A checkpoint is kept beside the output. Name an output file.")
 
