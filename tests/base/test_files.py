@@ -1,11 +1,14 @@
 import errno
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from w2vcli.base.errors import W2VError
-from w2vcli.base.files import atomic_write, check_output, claim
+from w2vcli.base.files import atomic_write, check_output, claim, keeping_old
+from w2vcli.base.jit import cache
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
@@ -51,3 +54,78 @@ def test_a_file_on_standard_input_is_an_input_too(tmp_path):
         result = subprocess.run(command, stdin=file, capture_output=True, text=True, check=False)
     assert "is an input" in result.stderr
     assert path.read_text() == "2 1\na 1\nb 2\n"
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "expected"), [(None, 0o600, 0o600), (0o664, 0o640, 0o640), (0o600, 0o666, 0o600)]
+)
+def test_a_file_is_never_more_open_than_those_it_is_like(tmp_path, own, other, expected):
+    path, like = tmp_path / "checkpoint", tmp_path / "output"
+    for file, mode in ((path, own), (like, other)):
+        if mode:
+            file.touch()
+            file.chmod(mode)
+    with atomic_write(path, like=[tmp_path / "missing", like]) as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == expected
+    assert path.stat().st_mode & 0o777 == expected
+
+
+def test_an_open_file_to_be_like_does_not_beat_the_umask(tmp_path):
+    (usual := tmp_path / "usual").touch()
+    (like := tmp_path / "open").touch()
+    like.chmod(0o777)
+    with atomic_write(path := tmp_path / "new", like=[like]):
+        pass
+    assert path.stat().st_mode == usual.stat().st_mode
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOTSUP])
+def test_a_file_system_needs_no_locks_links_permissions_or_syncing(tmp_path, monkeypatch, code):
+    def refuse(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    (path := tmp_path / "out").write_bytes(b"old")
+    monkeypatch.setattr("portalocker.portalocker.LOCKER", refuse)
+    for name in ("link", "chmod", "chown", "fsync"):
+        monkeypatch.setattr(os, name, refuse)
+    with claim(path), claim(path), keeping_old(path, tmp_path / "kept") as place, atomic_write(place) as file:
+        file.write(b"new")
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"out": b"new", "kept": b"old"}
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_failed_write_leaves_no_second_name(tmp_path, linked):
+    path = tmp_path / "out"
+    path.symlink_to("gone") if linked else path.touch()
+    with pytest.raises(KeyboardInterrupt), keeping_old(path, tmp_path / "kept"):
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "link"])
+def test_a_file_that_the_shell_opened_is_added_to(tmp_path, name):
+    (path := tmp_path / "all").write_bytes(b"old ")
+    with path.open("ab") as opened:
+        (tmp_path / "link").symlink_to(f"/dev/fd/{opened.fileno()}")
+        with atomic_write(tmp_path / name.format(opened.fileno())) as file:
+            file.write(b"new ")
+        opened.write(b"later")
+    assert path.read_bytes() == b"old new later"
+
+
+def test_a_descriptor_that_is_closed_or_for_reading_is_refused_early(tmp_path):
+    (path := tmp_path / "in").touch()
+    with path.open() as opened:
+        for number in (opened.fileno(), 987, 10**30):
+            with pytest.raises(W2VError, match="not open for writing"):
+                check_output(Path(f"/dev/fd/{number}"))
+
+
+def test_a_user_with_no_home_has_no_cache_and_leaves_no_folder(w2v, tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME", "W2V_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    cache.save(entry := cache.entry("kernel"), b"code")
+    assert cache.load(entry) is None
+    assert "W2V_CACHE" in w2v("fetch", "wordsim353", status=1).stderr
+    assert not list(tmp_path.iterdir())

@@ -121,7 +121,12 @@ def fetch(name: str, on_progress: OnProgress = ignore_progress) -> Path:
         return path
     if download.unpacked:
         _require_free(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise W2VError(
+            f"There is no cache folder to keep {name} in. Set W2V_CACHE to one that you can write."
+        ) from error
     check_output(path)
     received = _receive(download, path, on_progress)
     with atomic_write(path) as file:

@@ -4,8 +4,9 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
@@ -16,9 +17,10 @@ STDIN = "-"
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 _HEAD_BYTES = 10
+_PACKED_BYTES = 1 << 16
 _SIGNATURES = re.compile(
     rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
-    rb"|(?P<zst>\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18)|(?P<zip>PK(\x03\x04|\x05\x06))"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)|(?P<zip>PK(\x03\x04|\x05\x06))"
 )
 
 
@@ -61,6 +63,52 @@ class _Source(io.RawIOBase):
             return size
         with _blaming(self.label):
             return self.stream.readinto(buffer)
+
+
+class _Members(io.RawIOBase):
+    """The content of compressed streams that follow one another, as `cat` and parallel compressors leave them.
+
+    The standard library's readers take padding or damage after the first for the end of the file.
+    """
+
+    def __init__(self, packed: IO[bytes], start: Callable[[], Any]) -> None:
+        self.packed, self.start, self.member = packed, start, start()
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            data = b""
+            if self.member.eof:
+                data = self.member.unused_data
+                while not (data := data.lstrip(b"\0")):
+                    if not (data := self.packed.read(_PACKED_BYTES)):
+                        return 0
+                self.member = self.start()
+            elif self.member.needs_input and not (data := self.packed.read(_PACKED_BYTES)):
+                raise EOFError("it ends in the middle of a compressed stream")
+            if content := self.member.decompress(data, len(buffer)):
+                buffer[: len(content)] = content
+                return len(content)
+
+
+def _zstd() -> Any:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
+def _unpacked(packed: IO[bytes], compression: str) -> Any:
+    if compression == "gz":
+        from xopen import xopen
+
+        return xopen(packed, "rb", format="gz", threads=0)
+    if compression == "bz2":
+        from bz2 import BZ2Decompressor
+
+        return _Members(packed, BZ2Decompressor)
+    if compression == "xz":
+        from lzma import FORMAT_XZ, LZMADecompressor
+
+        return _Members(packed, lambda: LZMADecompressor(FORMAT_XZ))
+    window = _zstd().DecompressionParameter.window_log_max  # files made with `zstd --long` need more than the default
+    return _Members(packed, lambda: _zstd().ZstdDecompressor(options={window: window.bounds()[1]}))
 
 
 def _open(path: PathLike) -> io.BufferedReader:
@@ -107,10 +155,7 @@ def open_with_source(path: PathLike) -> Iterator[tuple[io.BufferedReader, IO[byt
             if (compression := _compression(head)) == "zip":
                 stream = io.BufferedReader(_Source(stack.enter_context(_open_zip(stream, name)), name))
             elif compression:
-                from xopen import xopen
-
-                unpacked = stack.enter_context(xopen(stream, "rb", format=compression, threads=0))
-                stream = io.BufferedReader(_Source(unpacked, name))
+                stream = io.BufferedReader(_Source(stack.enter_context(_unpacked(stream, compression)), name))
         yield cast(io.BufferedReader, stream), source
 
 
@@ -147,9 +192,12 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
     with atomic_write(path) as file:
         if (suffix := path.suffix.lower()) not in COMPRESSIONS:
             yield file
-            return
-        from xopen import xopen
+        elif suffix == ".zst":  # the only one whose checksum is optional
+            with _zstd().open(file, "wb", options={_zstd().CompressionParameter.checksum_flag: 1}) as packed:
+                yield packed
+        else:
+            from xopen import xopen
 
-        compression: Any = suffix[1:]
-        with xopen(file, "wb", format=compression, threads=0) as packed:
-            yield packed
+            compression: Any = suffix[1:]
+            with xopen(file, "wb", format=compression, threads=0) as packed:
+                yield packed

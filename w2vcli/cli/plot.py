@@ -1,4 +1,5 @@
 import math
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -17,7 +18,7 @@ def _picture_option(default: str) -> Callable[[Any], Any]:
     help = f"The picture to write, as .png or .svg.  [default: {default}, numbered if that exists]"
 
     def choose(_: click.Context, __: click.Parameter, named: Path | None) -> Path:
-        return named or (numbered_name(Path(default)) if Path(default).exists() else Path(default))
+        return named or (numbered_name(Path(default)) if os.path.lexists(default) else Path(default))
 
     return click.option("--plot", "-o", "picture", type=asking.FILE, callback=choose, help=help)
 

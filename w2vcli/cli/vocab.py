@@ -3,9 +3,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from w2vcli.base.errors import SettingsError
-from w2vcli.base.files import check_output, is_stdout, is_stream
+from w2vcli.base.files import check_output, is_stdout, is_stream, stand_in
 from w2vcli.base.machine import choose_threads
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import DEFAULT_VOCABULARY
@@ -49,7 +50,7 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
     """Count the words of a corpus: files, folders, or - for standard input.
 
     Writes a `word count` line for each word, most frequent first, and beside it a record of the corpus, so that a plain
-    `w2v train` goes on from here.
+    `w2v train` goes on from here. Unless -o names it, an old vocab.txt is kept as vocab.1.txt.
 
     \b
     Example:
@@ -63,15 +64,17 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
     from w2vcli.corpus import corpus_files, count_corpus
     from w2vcli.corpus.vocabulary_file import Record, read_record, record_path, write_vocabulary
 
-    if not is_stream(path):
-        inputs = [*corpus, *corpus_files(corpus)]
-        check_output(path, inputs)
-        check_output(record_path(path), inputs)
-        read_record(path)  # refuses another program's file of that name
+    keep_old = click.get_current_context().get_parameter_source("path") is ParameterSource.DEFAULT
+    place, inputs = stand_in(path) if keep_old else path, [*corpus, *corpus_files(corpus)]
+    check_output(place, inputs)
+    if not is_stream(place):
+        check_output(record_path(place), inputs)
+        read_record(place)  # refuses another program's file of that name
     with output.progress_bar() as on_progress:
         counts = count_corpus(corpus, reading, threads=choose_threads(threads), on_progress=on_progress)
     vocabulary, share = counts.vocabulary, counts.tokens_kept / counts.tokens_read
-    write_vocabulary(vocabulary, path, record=Record(corpus, counts.digest, reading, vocabulary.words[0]))
+    record = Record(corpus, counts.digest, reading, vocabulary.words[0])
+    write_vocabulary(vocabulary, path, record=record, keep_old=keep_old)
 
     figures = {
         "tokens": counts.tokens_read,
@@ -94,5 +97,5 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
         cells = ([value if isinstance(value, str) else number(value) for value in row.values()] for row in codes)
         output.show_table([">Rank", "Word", ">Count", ">Length", "Code"], cells)
         output.note("Paths have {shortest} to {longest} forks, and {mean:.1f} for the average token.".format(**lengths))
-    place = "standard output" if is_stdout(path) else path
-    output.note(f"Wrote {len(vocabulary):,} words to {place}. They cover {share:.1%} of {counts.tokens_read:,} tokens.")
+    name = "standard output" if is_stdout(path) else path
+    output.note(f"Wrote {len(vocabulary):,} words to {name}. They cover {share:.1%} of {counts.tokens_read:,} tokens.")

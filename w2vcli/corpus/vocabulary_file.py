@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from w2vcli.base.errors import W2VError
-from w2vcli.base.files import PathLike, atomic_write, is_stream
+from w2vcli.base.files import PathLike, atomic_write, is_stream, keeping_old, numbered_name
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, display_name, open_output, read_lines
 from w2vcli.vectors.vocabulary import Vocabulary
@@ -69,20 +69,33 @@ def _record_json(record: Record, folder: Path) -> bytes:
 
 
 def write_vocabulary(
-    vocabulary: Vocabulary, path: PathLike, *, record: Record | None = None, c_line_ends: int | None = None
+    vocabulary: Vocabulary,
+    path: PathLike,
+    *,
+    record: Record | None = None,
+    c_line_ends: int | None = None,
+    keep_old: bool = False,
 ) -> None:
-    """Write the file and its record. With `c_line_ends`, one `</s>` row with that count comes first, as in C."""
+    """Write the file and its record. With `c_line_ends`, one `</s>` row with that count comes first, as in C.
+
+    With `keep_old`, the file that is there stays under a numbered name, with its record.
+    """
     path = Path(path)
+    place, record_place = path, record_path(path)
     rows: Any = zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)
     if c_line_ends is not None:
         counts = dict(rows)
         rows = iter([(END_MARK, c_line_ends + counts.pop(END_MARK, 0)), *counts.items()])
     with ExitStack() as stack:  # neither file is replaced until both are written
-        if record and not is_stream(path):
-            beside = stack.enter_context(atomic_write(record_path(path)))
-            beside.write(_record_json(record, record_path(path).parent))
+        if keep_old:
+            kept = numbered_name(path, ".json")
+            record_place = stack.enter_context(keeping_old(Path(f"{path}.json"), Path(f"{kept}.json")))
+            place = stack.enter_context(keeping_old(path, kept))
+        if record and not is_stream(place):
+            beside = stack.enter_context(atomic_write(record_place, like=[place]))
+            beside.write(_record_json(record, record_place.parent))
             beside.flush()
-        file = stack.enter_context(open_output(path))
+        file = stack.enter_context(open_output(place))
         while lines := [f"{word} {count}\n" for word, count in islice(rows, 1 << 16)]:
             text = "".join(lines)
             if text.count("\n") != len(lines) or "\r" in text:

@@ -1,18 +1,28 @@
 """The files that a run writes: checked before it starts, and written when it ends."""
 
 import os
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from w2vcli.base.errors import SettingsError, W2VError
-from w2vcli.base.files import check_output, free_space, is_stdout, is_stream, numbered_name
+from w2vcli.base.files import (
+    check_output,
+    disk_of,
+    free_space,
+    is_stdout,
+    is_stream,
+    keeping_old,
+    numbered_name,
+    stand_in,
+)
 from w2vcli.base.machine import show_bytes
 from w2vcli.base.progress import log
 from w2vcli.base.settings import Settings
+from w2vcli.base.streams import open_bytes
 from w2vcli.corpus import Counts
+from w2vcli.vectors.formats.detect import MODEL_MAGIC
 from w2vcli.vectors.formats.model import write_model
 from w2vcli.vectors.formats.targets import choose_format, estimate_size, output_paths
 from w2vcli.vectors.formats.writer import write_fasttext, write_vectors
@@ -30,10 +40,15 @@ class Outputs:
     model: Path | None = None
     log: Path | None = None
     ngrams: Path | None = None  # where a subword run keeps its n-grams when `vectors` can't
+    _needs: dict[Path, int] = field(default_factory=dict, init=False)  # the most bytes of each file not yet written
+    _replaces_start: bool = field(default=False, init=False)
 
     @property
     def _vector_paths(self) -> list[Path]:
-        return output_paths(self.vectors, choose_format(self.vectors, self.format)) if self.vectors else []
+        if not self.vectors:
+            return []
+        paths = output_paths(self.vectors, choose_format(self.vectors, self.format))
+        return [stand_in(self.vectors)] if self.default_name and len(paths) == 1 else paths
 
     @property
     def paths(self) -> list[Path]:
@@ -46,16 +61,25 @@ class Outputs:
     @property
     def checkpoint(self) -> Path | None:
         """Beside the first file, unless that is only the log."""
-        return next((path.with_name(path.name + ".checkpoint") for path in self.files[:1] if path != self.log), None)
+        if not (files := self.files) or files[0] == self.log:
+            return None
+        first = self.vectors if self.vectors and files[0] in self._vector_paths else files[0]
+        return first.with_name(first.name + ".checkpoint")
 
-    def check_paths(self, settings: Settings, inputs: Sequence[Path]) -> None:
+    def check_paths(self, settings: Settings, inputs: Sequence[Path], replaceable: Path | None = None) -> None:
+        """No output may be one of `inputs`. If `replaceable` is a model file, the saved model alone may replace it."""
         if self.vectors and settings.subwords and not self.format:
             if choose_format(self.vectors) == "binary":
                 self.format = "fasttext"
             elif not (self.model or is_stream(self.vectors)):
                 self.ngrams = self.vectors.with_name(self.vectors.name + ".ngrams.bin")
+        others = list(inputs)
+        if replaceable in others:
+            others.remove(replaceable)  # only once: it may be named as the corpus too
+        self._replaces_start = bool(self.model and replaceable and _is_model_at(replaceable, self.model))
         for path in self.paths:
-            check_output(path, inputs)
+            spared = self._replaces_start and path is self.model
+            check_output(path, others if spared or not replaceable else [*others, replaceable])
         if sum(map(is_stdout, self.paths)) > 1:
             raise SettingsError("Standard output is named for two outputs. Give one of them a file.")
         files = [*self.files, *filter(None, [self.checkpoint])]
@@ -63,7 +87,7 @@ class Outputs:
             if sum(path.resolve() == other.resolve() for other in files) > 1:
                 clash = "is where the checkpoint goes" if path == self.checkpoint else "is named for two outputs"
                 raise SettingsError(f"{path} {clash}. Give each its own file.")
-        if self.default_name and len(pair := self._vector_paths) > 1 and any(path.exists() for path in pair):
+        if self.default_name and len(pair := self._vector_paths) > 1 and any(map(os.path.lexists, pair)):
             raise SettingsError(f"An old {pair[0]} can't be kept in a format of two files. Name the output with -o.")
 
     def prepare(self, counts: Counts, settings: Settings) -> None:
@@ -74,44 +98,44 @@ class Outputs:
                 log.info("Some names hold spaces, so %s will be word2vec text.", self.vectors)
                 self.format = "text"
             self.format = choose_format(self.vectors, self.format, words)
-        needs: dict[int, int] = {}  # by disk
-        for path, format in ((self.vectors, self.format), (self.model, "model"), (self.ngrams, "fasttext")):
+        place = next(iter(self._vector_paths), None)
+        self._needs = {}
+        for path, format in ((place, self.format), (self.model, "model"), (self.ngrams, "fasttext")):
             if path and format and not is_stream(path):
-                disk = path.resolve().parent.stat().st_dev
-                size = estimate_size(format, words, settings.dim, settings.buckets * settings.subwords)
-                needs[disk] = needs.get(disk, 0) + size
-                if needs[disk] > (free := free_space(path)):
+                self._needs[path] = estimate_size(format, words, settings.dim, settings.buckets * settings.subwords)
+                if (need := self.room_needed(path)) > (free := free_space(path)):
                     raise W2VError(
-                        f"Writing {path} needs up to {show_bytes(needs[disk])}, and its disk has {show_bytes(free)} "
+                        f"Writing {path} needs up to {show_bytes(need)}, and its disk has {show_bytes(free)} "
                         "free. Make room, or name another place."
                     )
 
+    def room_needed(self, path: Path) -> int:
+        """The most bytes that the outputs not yet written need on the disk of `path`. Known after `prepare`."""
+        return sum(size for output, size in self._needs.items() if disk_of(output) == disk_of(path))
+
     def write(self, model: Model, vectors: Vectors, threads: int) -> None:
-        if self.model:
+        """The model that the run started from is replaced last, since its checkpoint can't be resumed without it."""
+        if self.model and not self._replaces_start:
             write_model(model, self.model)
+            self._needs.pop(self.model, None)
         if self.ngrams:
             write_fasttext(model, self.ngrams)
+            self._needs.pop(self.ngrams, None)
             log.info("%s can't hold n-grams, so they are in %s, in fastText's format.", self.vectors, self.ngrams)
-        if not self.vectors:
-            return
-        kept = _keep(self.vectors) if self.default_name and self.vectors.is_file() else None
-        try:
-            if self.format == "fasttext":
-                write_fasttext(model, self.vectors)
-            else:
-                write_vectors(vectors, self.vectors, self.format, threads=threads)
-        except W2VError:
-            if kept:
-                kept.unlink()  # the old file is still in its place
-            raise
-        if kept:
-            log.info("The previous %s is kept as %s.", self.vectors, kept)
+        if path := self.vectors:
+            with keeping_old(path, numbered_name(path)) if self.default_name else nullcontext(path) as place:
+                if self.format == "fasttext":
+                    write_fasttext(model, place)
+                else:
+                    write_vectors(vectors, place, self.format, threads=threads)
+            self._needs.pop(place, None)
+        if self.model and self._replaces_start:
+            write_model(model, self.model)
+            self._needs.pop(self.model, None)
 
 
-def _keep(path: Path) -> Path:
-    """Give the file a second, numbered name."""
-    name = numbered_name(path)
-    with suppress(OSError):  # some file systems have no hard links
-        os.link(path.resolve(), name)
-        return name
-    return Path(shutil.copy2(path, name))
+def _is_model_at(start: Path, path: Path) -> bool:
+    if not (start.is_file() and path.is_file() and start.samefile(path)):
+        return False
+    with open_bytes(start) as file:
+        return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC

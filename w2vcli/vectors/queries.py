@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.errors import SettingsError
-from w2vcli.base.machine import usable_cores
+from w2vcli.base.machine import choose_threads, usable_cores
 from w2vcli.base.threads import in_order, owns_process
 
 Floats = NDArray[np.float32]
@@ -43,19 +43,20 @@ def blocks(ids: Ids, size: int) -> Iterator[Ids]:
     return (ids[start : start + size] for start in range(0, len(ids), size))
 
 
-def on_all_cores(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-    """`map`, with a job a core. BLAS's own threads would share only the products, and idle during the selection.
+def on_all_cores(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None) -> Iterator[Result]:
+    """`map`, with a job on each core, or on at most `threads` of them.
 
-    A command turns those off meanwhile. The library leaves them, since their number belongs to the whole process.
+    BLAS's own threads would share only the products, and idle during the selection, so a command turns those off
+    meanwhile. The library leaves them, since their number belongs to the whole process.
     """
-    waiting = iter(jobs)
+    waiting, cores = iter(jobs), usable_cores() if threads is None else choose_threads(threads)
     first = list(islice(waiting, 2))
     with ExitStack() as stack:
-        if len(first) > 1 and owns_process.get():
+        if (len(first) > 1 or threads) and owns_process.get():
             from threadpoolctl import threadpool_limits
 
-            stack.enter_context(threadpool_limits(1, "blas"))
-        yield from in_order(work, chain(first, waiting), usable_cores() if len(first) > 1 else 1)
+            stack.enter_context(threadpool_limits(1 if len(first) > 1 else cores, "blas"))
+        yield from in_order(work, chain(first, waiting), cores if len(first) > 1 else 1)
 
 
 class _Best:
