@@ -1,0 +1,291 @@
+"""Tables of any size, through DuckDB: CSV and its relatives, JSON Lines, Parquet, and Arrow's streams.
+
+DuckDB guesses nothing here, and loads no extension. It reads a plain UTF-8 file in place. Anything else is first copied
+to one in the temporary folder. Paths and names reach it as parameters, and columns are picked by their places.
+"""
+
+import glob
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from w2vcli.base.errors import W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.streams import display_name, open_bytes
+from w2vcli.base.tables.layout import NO_SEPARATOR, SAMPLE_SIZE, find_layout, is_parquet, json_keys
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MAX_ROW_BYTES = 1 << 24
+BATCH_SIZE = 1 << 19  # characters
+NAMES_SHOWN = 30
+
+_OPTIONS = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_file_cache": False,
+    "python_enable_replacements": False,
+}
+_TEXT_FILE = "$path, compression = 'uncompressed', hive_partitioning = false"
+_CSV = f"""read_csv({_TEXT_FILE}, auto_detect = false, columns = $columns, header = $header, delim = $separator,
+    quote = $quote, escape = $escape, strict_mode = true, max_line_size = {MAX_ROW_BYTES},
+    buffer_size = {MAX_ROW_BYTES + 1024})"""
+_JSON = f"read_json_objects({_TEXT_FILE}, format = $format, maximum_object_size = {MAX_ROW_BYTES})"
+_PARQUET = "read_parquet($path, hive_partitioning = false)"
+_QUOTINGS = ({"quote": '"', "escape": '"'}, {"quote": '"', "escape": "\\"}, {"quote": "", "escape": ""})
+
+
+def list_names(names: list[str]) -> str:
+    """Column names, as a message shows them."""
+    named = [f"{name!r:.66}" for name in names if name]
+    return ", ".join(named[:NAMES_SHOWN]) + (f" and {len(named) - NAMES_SHOWN:,} more" * (len(named) > NAMES_SHOWN))
+
+
+def place_of(column: str, names: list[str], table: str) -> int:
+    """Where a column is among the names of a table."""
+    if names.count(column) > 1:
+        raise W2VError(f"{table} has {names.count(column)} columns named {column!r}. Rename all but one.")
+    if column not in names:
+        raise W2VError(f"{table} has no column {column!r}. Name one of its columns: {list_names(names)}.")
+    return names.index(column)
+
+
+class Column(NamedTuple):
+    sql: str  # a VARCHAR, or a list of them
+    lists: bool
+
+
+class Table:
+    """Rows to query, in the file's order. Use `open_table`."""
+
+    def __init__(self, name: str, connection: "DuckDBPyConnection") -> None:
+        self.name = name
+        self.connection = connection
+        self.names: list[str] = []
+        self.rows = "frame"  # what follows FROM
+        self.parameters: dict[str, Any] = {}
+
+    def execute(self, sql: str) -> "DuckDBPyConnection":
+        used = {name: self.parameters[name] for name in re.findall(r"\$(\w+)", sql)}
+        return self.connection.execute(sql, used)
+
+    def column(self, name: str) -> Column:
+        """A column as text, or as lists of text."""
+        place = place_of(name, self.names, self.name)
+        sql = f"#{place + 1}"
+        kind = self.execute(f"SELECT {sql} FROM {self.rows} LIMIT 0").description[0][1]
+        if lists := kind.id in ("list", "array"):
+            kind = kind.children[0][1]  # type: ignore[assignment]
+        if kind.id in ("list", "array", "struct", "map", "union") or (lists and kind.id in ("float", "double")):
+            what = f"lists of {kind}" if lists else kind
+            raise W2VError(f"The column {name!r} of {self.name} holds {what}. Name one of text, or of lists of tokens.")
+        if kind.id == "blob":
+            sql = f"list_transform({sql}, lambda item: decode(item))" if lists else f"decode({sql})"
+        return Column(f"CAST({sql} AS VARCHAR{'[]' * lists})", lists)
+
+    def batches(self, sql: str) -> Iterator[list[str]]:
+        """The value, for each row, of an expression that gives text and never NULL. Memory is that of one batch."""
+        result, size = self.execute(f"SELECT {sql} FROM {self.rows}"), 16
+        while rows := result.fetchmany(size):
+            yield (cells := [row[0] for row in rows])
+            some = cells[:: len(cells) // 64 + 1]
+            size = min(4 * size, BATCH_SIZE * len(some) // (sum(map(len, some)) + 16 * len(some)) + 1)
+
+    def explain(self, problem: str) -> str:
+        """A message for one of DuckDB's."""
+        problem = re.sub(r'^[\w ]+ Error: | (in file|file) ["\'].*?["\']', "", problem.partition("\n")[0])
+        return f"{self.name} can't be read as a table: {problem.rstrip('. ')}. Mend it, or export it again."
+
+
+class _Json(Table):
+    def column(self, name: str) -> Column:
+        key = f"key{len(self.parameters)}"
+        self.parameters[key] = "/" + name.replace("~", "~0").replace("/", "~1")
+        kind, text = f"json_type(json, ${key})", f"json_extract_string(json, ${key})"
+        first = self.execute(f"SELECT {kind} FROM {self.rows} WHERE {kind} <> 'NULL' LIMIT 1").fetchall()
+        if not first:
+            place_of(name, self.names, self.name)
+        self.parameters[f"{key}_fault"] = f"every {name!r} must be text, or every one a list of tokens, unlike "
+        fault = f"error(${key}_fault || left({text}, 60))"
+        if first != [("ARRAY",)]:  # the type is asked for only in doubt, since that parses the row again
+            nested = f"CASE WHEN {text}[1] IN ('[', '{{') THEN {kind} IN ('ARRAY', 'OBJECT') END"
+            return Column(f"CASE WHEN {nested} THEN {fault} ELSE {text} END", False)
+        flat = f"""NOT list_has_any(json_type({text}, '$[*]'), ['ARRAY', 'OBJECT'])"""
+        tokens = f"CASE WHEN {flat} THEN json_extract_string({text}, '$[*]') ELSE {fault} END"
+        return Column(f"CASE WHEN {kind} = 'ARRAY' THEN {tokens} WHEN {text} <> '' THEN {fault} END", True)
+
+
+class _Delimited(Table):
+    lines_above = 0  # those that DuckDB doesn't see
+
+    def settle_quotes(self, sample: str) -> None:
+        """Tab-separated files often have quotes that are only text, and some files escape theirs with a backslash.
+
+        Only the whole file can tell. Any other has CSV's quotes, and needs no such pass.
+        """
+        import duckdb
+
+        quotings = [_QUOTINGS[0]]
+        quotings += [_QUOTINGS[1]] * ('\\"' in sample)
+        quotings += [_QUOTINGS[2]] * (self.parameters["separator"] in ("\t", "|", NO_SEPARATOR))
+        furthest, best = -1, quotings[0]
+        for quoting in quotings if len(quotings) > 1 else ():
+            self.parameters |= quoting
+            try:
+                self.execute(f"SELECT count(#1) FROM {self.rows}").fetchall()
+                return
+            except duckdb.InvalidInputException as error:
+                if (row := _row_of(str(error))) > furthest:
+                    furthest, best = row, quoting
+        self.parameters |= best
+
+    def column(self, name: str) -> Column:
+        return Column(f"#{place_of(name, self.names, self.name) + 1}", False)
+
+    def explain(self, problem: str) -> str:
+        if not (row := _row_of(problem)):
+            return super().explain(problem)
+        start = re.search(r"Original Line: \s*(.{0,40})", problem)
+        place = f"{self.name}, row {row + self.lines_above:,}" + (f", which starts {start[1]!r}" if start else "")
+        if "Expected Number of Columns" in problem:
+            remedy = "Mend the row: a cell that holds a separator or a line break needs quotes around it."
+            return f"{place}: this row does not have {len(self.names)} cells, as the others do. {remedy}"
+        if "Maximum line size" in problem:
+            return f"{place}: a row is over the limit of {MAX_ROW_BYTES:,} bytes. Close its quote, or split its text."
+        if "unterminated quote" in problem:
+            return f'{place}: a quoted cell does not end at a separator. Close it, and write a quote within it as "".'
+        if "Invalid unicode" in problem:
+            return f"{place}: {_not_text('utf-8')}"
+        return f"{place}: this row can't be read. Mend it, or export the table again."
+
+
+def _row_of(problem: str) -> int:
+    found = re.search(r"CSV Error on Line: (\d+)", problem)
+    return int(found[1]) if found else 0
+
+
+def _not_text(encoding: str) -> str:
+    return (
+        f"this is not {encoding} text. Name its encoding (such as --encoding cp1252 or utf-16), "
+        "or add --replace-invalid for a few stray bytes."
+    )
+
+
+def _has_one_line_end(path: PathLike) -> bool:
+    """Whether a file surely does not mix LF with CRLF or CR, which DuckDB can't read."""
+    bare = paired = False
+    with Path(path).open("rb") as file:
+        while block := file.read(1 << 18):
+            if block.endswith(b"\r"):
+                block += file.read(1)
+            if b"\r" not in block:
+                bare |= b"\n" in block
+            elif block.count(b"\r") == block.count(b"\r\n") == block.count(b"\n"):
+                paired = True
+            else:
+                return False
+    return not (bare and paired)
+
+
+def _copy(start: bytes | str, rest: IO[Any], folder: Path, name: str) -> Path:
+    path = folder / "table"
+    try:
+        with path.open("wb") if isinstance(start, bytes) else path.open("w", encoding="utf-8", newline="") as file:
+            file.write(start)  # type: ignore[arg-type]
+            shutil.copyfileobj(rest, file, 1 << 18)
+    except OSError as error:
+        remedy = "Make room there, or name another folder in TMPDIR."
+        raise W2VError(f"Can't unpack {name} into {folder.parent}: {error.strerror}. {remedy}") from error
+    return path
+
+
+def _delimited(name: str, connection: "DuckDBPyConnection", sample: str, column: str | None) -> _Delimited:
+    table = _Delimited(name, connection)
+    usual = find_layout(sample)
+    layout = find_layout(sample, column) if column else None
+    if usual and usual.fit >= 0.9 and layout and layout.line > usual.line and column and column.isdigit():
+        layout = None  # a number in a cell
+    header = layout is not None or (usual is not None and usual.may_have_header())
+    if not (layout := layout or usual):
+        start = f"it starts {sample.strip().splitlines()[0][:60]!r}" if sample.strip() else "it is empty"
+        remedy = "Name a CSV, TSV, JSON Lines or Parquet file, or leave out --column for plain text."
+        raise W2VError(f"{name} has no header with a column {column!r}: {start}. {remedy}")
+    table.names = layout.names if header else [str(place + 1) for place in range(layout.width)]
+    table.rows, table.lines_above = _CSV, layout.line - 1
+    columns = {f"c{place}": "VARCHAR" for place in range(layout.width)}
+    table.parameters = {"columns": columns, "header": header, "separator": layout.separator, **_QUOTINGS[0]}
+    return table
+
+
+def _from_file(
+    path: PathLike, connection: "DuckDBPyConnection", folder: Path, column: str | None, encoding: str, errors: str
+) -> Table:
+    name, table, sample = display_name(path), None, ""
+    with open_bytes(path) as stream:
+        in_place = stream.seekable()
+        if is_parquet(stream.peek(8)):
+            table = Table(name, connection)
+            table.rows = _PARQUET
+            file = Path(path) if in_place else _copy(b"", stream, folder, name)
+        else:
+            text = io.TextIOWrapper(stream, encoding, errors)
+            try:
+                sample = text.read(SAMPLE_SIZE + 1)
+                marked, sample = sample.startswith("\ufeff"), sample.removeprefix("\ufeff")
+                if "\0" in sample and errors == "strict":
+                    raise UnicodeError
+                in_place = in_place and (encoding, errors, marked) == ("utf-8", "strict", False)
+                if (keys := json_keys(sample)) is not None:
+                    table = _Json(name, connection)
+                    table.names, table.rows = keys, _JSON
+                    lines = "newline_delimited" if re.match(r"\s*\{.*\}\s*\n", sample) else "unstructured"
+                    table.parameters["format"] = "array" if sample.lstrip().startswith("[") else lines
+                else:
+                    table = _delimited(name, connection, sample, column)
+                    sample = "".join(islice(io.StringIO(sample), table.lines_above, None))
+                    in_place = in_place and not table.lines_above and _has_one_line_end(path)
+                file = Path(path) if in_place else _copy(sample, text, folder, name)
+            except UnicodeError:
+                raise W2VError(f"{name}: {_not_text(encoding)}") from None
+    table.parameters["path"] = glob.escape(str(file.resolve()))
+    if isinstance(table, _Delimited):
+        table.settle_quotes(sample)
+    return table
+
+
+@contextmanager
+def open_table(
+    source: Any, column: str | None = None, *, encoding: str = "utf-8", errors: str = "strict", threads: int = 1
+) -> Iterator[Table]:
+    """A path, "-", or an object with Arrow's stream interface. Within the block, DuckDB's errors become W2VErrors.
+
+    `column` is a name that the header should hold, which settles where that is. Delimited text with no header has the
+    columns "1", "2" and so on.
+    """
+    import duckdb
+
+    in_memory = hasattr(source, "__arrow_c_stream__")
+    with tempfile.TemporaryDirectory(prefix="w2v-") as folder:
+        options: dict[str, Any] = _OPTIONS | {"threads": threads, "temp_directory": str(Path(folder, "spill"))}
+        with duckdb.connect(config=options) as connection:
+            table = Table("The table" if in_memory else display_name(source), connection)
+            try:
+                connection.execute("SET enable_progress_bar = false")
+                if in_memory:
+                    connection.register(table.rows, source)
+                else:
+                    table = _from_file(source, connection, Path(folder), column, encoding, errors)
+                if type(table) is Table:
+                    table.names = [about[0] for about in table.execute(f"FROM {table.rows} LIMIT 0").description]
+                yield table
+            except duckdb.Error as error:
+                raise W2VError(table.explain(str(error))) from error
+            except RuntimeError as error:  # DuckDB wraps what a signal handler raises
+                raise error.__cause__ or error from None
