@@ -7,11 +7,14 @@ same file, the command line does this with
     w2v neighbors "olive oil" --vectors items.txt
 """
 
+import argparse
 import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import w2vcli
+
+argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter).parse_args()
 
 OCCASIONS = [
     ["olive oil", "penne rigate", "tinned tomatoes", "fresh basil", "red wine", "grated parmesan"],

@@ -1,5 +1,6 @@
 """Train on the source text of Python's standard library, and look at the vectors. Nothing is downloaded."""
 
+import argparse
 import logging
 import shlex
 import shutil
@@ -13,6 +14,7 @@ OUTPUT = Path("runs/demo/vectors.bin")
 WORDS = ["red", "three", "monday", "sin", "socket", "thread"]
 ANALOGIES = ["encode decode encoder", "read reader write", "min minimum max", "input stdin output", "left right top"]
 
+argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter).parse_args()
 logging.basicConfig(level=logging.INFO, format="%(message)s")  # w2v's notes, such as that a first run compiles
 OUTPUT.parent.mkdir(parents=True, exist_ok=True)
 

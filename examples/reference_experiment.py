@@ -4,10 +4,9 @@ The study trained skip-gram with hierarchical softmax on the first 2,000,000 tok
 subsampling, window 5, 100 dimensions, one pass, rate 0.025. Its times come from another machine. The training alone is
 
     w2v train text8 --classic --max-tokens 2000000 --hs --sample 0 --epochs 1 --lr 0.025
-
-Usage: python examples/reference_experiment.py [CORPUS]    (by default ./text8, which `w2v fetch text8` downloads)
 """
 
+import argparse
 import sys
 from pathlib import Path
 
@@ -20,7 +19,9 @@ from w2vcli.training.huffman import build_tree
 from w2vcli.training.trainer import Trainer, show_duration
 from w2vcli.vectors.vectors import Vectors
 
-path = Path(sys.argv[1] if len(sys.argv) > 1 else "text8")
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("corpus", nargs="?", default="text8", help="by default ./text8, which `w2v fetch text8` downloads")
+path = Path(parser.parse_args().corpus)
 if not path.exists():
     sys.exit(f"{path} does not exist. Name a corpus, or download text8 with `w2v fetch text8`.")
 

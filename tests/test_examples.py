@@ -49,3 +49,11 @@ def test_the_reference_experiment_prints_its_own_figures(example, tmp_path):
     _, output = example("reference_experiment.py")
     assert re.search(r"21,681; 1,910,050 +8; 10,000\n", output)
     assert re.search(r"seven, eight +four,", output)
+
+
+@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda script: script.name)
+def test_help_describes_an_example_and_runs_nothing(example, script, capsys, tmp_path):
+    with pytest.raises(SystemExit, match="0"):
+        example(script.name, "--help")
+    assert script.read_text().splitlines()[0].strip('"') in capsys.readouterr().out
+    assert not list(tmp_path.iterdir())

@@ -6,10 +6,13 @@ import sys
 from pathlib import Path
 from select import select
 from subprocess import PIPE
+from threading import current_thread
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
+from w2vcli.vectors.queries import Candidates
 from w2vcli.vectors.vectors import Vectors
 
 ROWS = {
@@ -159,3 +162,26 @@ def test_nothing_heavy_is_imported(args):
     modules = {line.split("|")[-1].strip() for line in imports.stderr.splitlines()}
     assert "click" in modules
     assert not modules & {"numba", "rich", "matplotlib", "scipy", "rapidfuzz"}
+
+
+def test_the_words_to_choose_among_are_looked_up_once(w2v, monkeypatch):
+    calls, shortlist = [], Vectors.shortlist
+    monkeypatch.setattr(Vectors, "shortlist", lambda *args: calls.append(args) or shortlist(*args))
+    Path("among.txt").write_text("queen\n")
+    result = w2v("analogy", "--among", "among.txt", input="man king woman\n" * 5)
+    assert (result.stdout.count("queen"), len(calls)) == (5, 1)
+
+
+@pytest.mark.parametrize("query", ["neighbors --all", "analogy man king woman"])
+def test_threads_hold_our_own_and_those_of_blas(w2v, monkeypatch, query):
+    def search(*args):
+        seen.add((current_thread(), *(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")))
+        return nearest(*args)
+
+    seen, nearest = set(), Candidates.nearest
+    monkeypatch.setattr("w2vcli.vectors.vectors.BLOCK", 2)
+    expected = w2v(*query.split()).stdout
+    monkeypatch.setattr(Candidates, "nearest", search)
+    assert w2v(*query.split(), "--threads", 1).stdout == expected
+    assert {part for parts in seen for part in parts} <= {current_thread(), 1}
+    w2v(*query.split(), "--threads", 0, status=2)

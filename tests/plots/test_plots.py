@@ -163,3 +163,19 @@ def test_a_failed_drawing_leaves_the_old_picture():
     with pytest.raises(ValueError, match="frac"), figures.figure(Path("old.png"), (2, 2)) as drawing:
         drawing.text(0, 0, r"$\frac$", parse_math=True)
     assert Path("old.png").read_text() == "old"
+
+
+def test_characters_that_xml_forbids_are_spelt_out(w2v):
+    Vectors(["a\uffff", "b\ufffe", "c"], np.eye(3)).save("odd.bin")
+    w2v("plot", "map", "c", "--vectors", "odd.bin", "--plot", "map.svg")
+    assert {"a\\uffff", "b\\ufffe"} <= texts("map.svg")
+
+
+def test_each_kind_of_loss_has_its_own_panel(w2v):
+    for name, settings in {"tree": {"hs": True}, "five": {"negative": 5}, "wide": {"negative": 5, "dim": 9}}.items():
+        write_log({**START, "settings": settings}, *STEPS, END)
+        Path("run.jsonl").rename(name)
+    assert "different kinds" not in w2v("plot", "loss", "five", "wide").stderr
+    assert "different kinds" in w2v("plot", "loss", "tree", "five", "wide", "--plot", "loss.svg").stderr
+    titles = {text for text in texts("loss.svg") if text.startswith("Training loss")}
+    assert titles == {"Training loss: skip-gram, hierarchical softmax", "Training loss: skip-gram, 5 negatives"}

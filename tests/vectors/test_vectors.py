@@ -1,6 +1,7 @@
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
+from w2vcli.base.reading import Reading
 from w2vcli.vectors import queries, spelling
+from w2vcli.vectors.formats.model import write_model
+from w2vcli.vectors.model import Model
 from w2vcli.vectors.subwords import Subwords
 from w2vcli.vectors.vectors import Vectors, read_vectors
+from w2vcli.vectors.vocabulary import Vocabulary
 
 
 def random_vectors(words, dim):
@@ -187,3 +192,77 @@ def test_a_matrix_of_your_own_may_be_named_by_integers_or_an_array(ids):
     own = Vectors(ids, np.eye(2))
     assert own.words == ["7", "42"]
     assert own.neighbors(42) == [("7", 0)]
+
+
+def named(words):
+    return Vectors(words, np.eye(len(words)))
+
+
+def test_a_word_listed_twice_always_has_its_first_row():
+    vectors = Vectors(["a", "b", "a"], matrix := np.eye(3, dtype=np.float32))
+    assert {tuple(vectors["a"]) for _ in range(40)} == {(1, 0, 0)}
+    assert (vectors.words, vectors.neighbors("a")) == (["a", "b"], [("b", 0)])
+    assert np.array_equal(matrix, np.eye(3))
+
+
+def test_a_shortlist_serves_only_its_own_vectors(vectors):
+    shortlist = vectors.shortlist(allowed := ["w9", "w3", "unknown"])
+    assert vectors.neighbors("w1", among=shortlist) == vectors.neighbors("w1", among=allowed)
+    with pytest.raises(SettingsError, match="other vectors"):
+        random_vectors(20, 20).neighbors("w1", among=shortlist)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("haus", "Haus_NOUN"),
+        ("haus_VERB", "Haus_NOUN"),
+        ("hauss", "hause_ADV"),
+        ("duck", "duck|VERB"),
+        ("tree", "/c/en/tree"),
+        ("sun", "sun-n"),
+        ("most_ADV", "most"),
+        ("zolty", "żółty"),
+        ("smorrebrod", "smørrebrød"),
+        ("strasse", "Straße"),
+        ("ete", "été"),
+        ("new york", "New_York"),
+        ("max_size", "MAX_SIZE"),
+    ],
+)
+def test_the_suggestion_is_the_word_that_was_meant(typed, meant):
+    words = "hause_ADV Haus_NOUN dock duck|VERB free /c/en/tree son sun-n most zloty żółty smørrebrød Straße ate été"
+    assert spelling.suggest(typed, [*words.split(), "New_York", "MAX_SIZE"])[0] == meant
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "tokens"),
+    [
+        (["</s>", "<UNK>", "red", "7"], "Red, 7 don't", ["red", "7", "don", "t"]),
+        (["Red", "don't", "#tag"], "Red, (don’t) #tag", ["Red", "don't", "#tag"]),
+        (["red,", "red", "c++"], "Red, C++", ["red,", "c++"]),
+        (["Ice tea", "tea", "Nuts, salted"], "Ice tea", ["Ice tea"]),
+        (["Ice tea", "tea", "Nuts, salted"], "Nuts, salted", ["Nuts, salted"]),
+        (["Ice tea", "tea", "Nuts, salted"], 'Ice tea, "Nuts, salted"', ["Ice tea", "Nuts, salted"]),
+        (["red", "7"], ["Red", 7], ["red", "7"]),
+    ],
+)
+def test_the_words_of_a_plain_file_show_how_to_tokenise(words, text, tokens):
+    assert named(words).tokenize(text) == tokens
+
+
+@pytest.mark.parametrize(
+    ("reading", "words", "text", "mean"),
+    [
+        (Reading(lowercase=True, words_only=True), ["war", "and", "peace"], "War, and PEACE.", [1 / 3] * 3),
+        (Reading(delimiter="/"), ["iced tea", "tea", "jam"], "iced tea/jam", [0.5, 0, 0.5]),
+        (Reading(drop_punctuation=True), ["well", "known", "x"], "well-known x.", [0, 0, 1]),
+    ],
+)
+def test_a_model_tokenises_as_it_was_trained(tmp_path, reading, words, text, mean):
+    model = Model.from_rows(words, np.eye(3, dtype=np.float32))
+    model = replace(model, reading=reading, vocabulary=Vocabulary(words, np.array([9, 8, 7])))
+    write_model(model, tmp_path / "m.w2v")
+    vectors = read_vectors(tmp_path / "m.w2v")
+    assert vectors.mean_vector(text) == pytest.approx(mean)
+    assert vectors.counts.tolist() == [9, 8, 7]

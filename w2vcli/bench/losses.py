@@ -1,12 +1,12 @@
 """Full softmax, the Huffman tree and negative sampling: the same pairs, the production kernels, one thread."""
 
 import math
+import sys
 import time
 from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,11 @@ SECONDS = 25  # for the whole experiment, unless the number of pairs is given
 LEAST_SECONDS = 3  # for full softmax, however long reading and compiling took
 GROWTH_ROWS = 2e7  # for each point of its growth, full softmax gets the pairs that touch this many rows
 SEARCHED = 1_000_000  # tokens, for the first pairs
-REPEATS, REPEAT_SECONDS = 7, 0.15  # a short time is the median of as many repeats as fit
+TIMED_SECONDS = 0.1  # a trial is repeated until it has been timed for this long, or for four times that with its resets
+EMPTY_CALLS = 7
+
+# This thread's own time leaves out what other programs take. On Windows it moves only every 16 ms.
+_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 class NoPairsError(W2VError):
@@ -94,9 +98,9 @@ class Trial:
     def train(self, blocks: NDArray[np.int64], learn: bool = True) -> tuple[float, float, int]:
         """The seconds, summed loss and pairs. The rate stays at its start, as it does early in a long run."""
         turns = Slice(0, self.key, blocks, np.full(len(blocks), self.algorithm.settings.lr if learn else 0.0), 0)
-        began = time.perf_counter()
+        began = _clock()
         loss, _, pairs = self.engine.train(turns).tolist()
-        return time.perf_counter() - began, loss, int(pairs)
+        return _clock() - began, loss, int(pairs)
 
     def rows_per_pair(self) -> float:
         """Untrained, each yes-or-no decision costs ln 2, so the loss counts the rows that the kernel touched."""
@@ -107,15 +111,19 @@ class Trial:
         return loss / pairs / math.log(2)
 
     def seconds_per_pair(self) -> float:
-        """From one call for all blocks, less the time of an empty call: Python's share."""
+        """From one call for all blocks, less the time of an empty call: Python's share.
+
+        The fastest of the repeats counts, since whatever else the machine does can only add time.
+        """
         times: list[float] = []
-        until = time.perf_counter() + REPEAT_SECONDS
-        while not times or (len(times) < REPEATS and time.perf_counter() < until):
+        overheads: list[float] = []
+        until = _clock() + 4 * TIMED_SECONDS
+        while not times or (sum(times) < TIMED_SECONDS and _clock() < until):
             self.reset()  # this clears the caches, and the empty calls bring Python's code back
-            overhead = median(self.train(self.blocks[:0])[0] for _ in range(REPEATS))
+            overheads += [self.train(self.blocks[:0])[0] for _ in range(EMPTY_CALLS)]
             seconds, _, pairs = self.train(self.blocks)
-            times.append(max(seconds - overhead, seconds / 10) / pairs)
-        return median(times)
+            times.append(seconds)
+        return max(min(times) - min(overheads), min(times) / 10) / pairs
 
 
 def _algorithm(vocabulary: Vocabulary, settings: Settings) -> Algorithm:
@@ -170,7 +178,7 @@ def _train(name: str, trial: Trial, pairs: int, on_progress: OnProgress) -> tupl
     last = max(losses)
     trial.reset()
     _, loss, count = trial.train(trial.blocks[last : last + 1], learn=False)
-    if seconds < 2 * REPEAT_SECONDS:
+    if seconds < 3 * TIMED_SECONDS:
         seconds = trial.seconds_per_pair() * pairs
     return seconds, rows, loss / count, losses[last]
 

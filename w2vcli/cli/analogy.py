@@ -50,6 +50,7 @@ def refuse_ambiguous(words: Sequence[str], vectors: Vectors) -> None:
 @asking.method_option
 @asking.among_option
 @asking.limit_option
+@asking.threads_option
 @output.json_option
 def command(
     words: tuple[str, ...],
@@ -60,6 +61,7 @@ def command(
     method: str,
     among: Path | None,
     limit: int | None,
+    threads: int | None,
     as_json: bool,
 ) -> None:
     """Answer: A is to B as C is to what?
@@ -74,7 +76,7 @@ def command(
     """
     typed = parse(words)
     given = Sum([*typed.add, *add], [*typed.subtract, *subtract])
-    vectors = asking.load(path, limit)
+    vectors = asking.load(path, limit, threads)
     refuse_ambiguous(words, vectors)
     candidates = asking.read_among(among, vectors)
 

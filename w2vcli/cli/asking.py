@@ -12,10 +12,11 @@ import click
 
 from w2vcli.base.cells import filled, split_at, split_at_spaces, split_cells
 from w2vcli.base.errors import W2VError
+from w2vcli.base.machine import choose_threads
 from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.base.streams import read_lines
 from w2vcli.cli import output
-from w2vcli.vectors.queries import METHODS
+from w2vcli.vectors.queries import METHODS, Candidates
 from w2vcli.vectors.spelling import UnknownWordMessage
 from w2vcli.vectors.vectors import DEFAULT_TOP, Neighbor, Vectors, read_vectors
 
@@ -40,11 +41,24 @@ method_option = click.option(
 among_option = click.option("--among", type=FILE, help="Answer only with the words in this file, one a line.")
 
 
-def load(path: Path, limit: int | None = None) -> Vectors:
+def _hold_threads(context: click.Context, _: click.Parameter, threads: int | None) -> int | None:
+    if threads is not None:
+        from threadpoolctl import threadpool_limits
+
+        context.with_resource(threadpool_limits(threads := choose_threads(threads), "blas"))
+    return threads
+
+
+threads_option = click.option(
+    "--threads", type=int, metavar="N", callback=_hold_threads, help="Threads to use.  [default: all cores]"
+)
+
+
+def load(path: Path, limit: int | None = None, threads: int | None = None) -> Vectors:
     if str(path) == DEFAULT_VECTORS and not path.exists():
         raise W2VError(f"There is no {path} here. Make it with `w2v train CORPUS`, or name a file with --vectors.")
     with output.progress_bar() as on_progress:
-        return read_vectors(path, limit=limit, on_progress=on_progress)
+        return read_vectors(path, limit=limit, threads=threads, on_progress=on_progress)
 
 
 def split_names(line: str, vectors: Vectors, wanted: int | None = None) -> list[str]:
@@ -59,7 +73,7 @@ def split_names(line: str, vectors: Vectors, wanted: int | None = None) -> list[
     return filled(split_cells(line, wanted) if wanted else split_at_spaces(line))
 
 
-def read_among(path: Path | None, vectors: Vectors) -> list[str] | None:
+def read_among(path: Path | None, vectors: Vectors) -> Candidates | None:
     """A name a line. If a line isn't a name, its first cell is, so that a vocabulary file or a table will do."""
     if path is None:
         return None
@@ -70,7 +84,7 @@ def read_among(path: Path | None, vectors: Vectors) -> list[str] | None:
         raise W2VError(f"No line of {path} is a word that has a vector. Write one a line, cased as in the corpus.")
     if unknown := [name for name in names if name not in vectors]:
         output.note(f"{path}: skipping {len(unknown):,} of {len(names):,} words, such as '{unknown[0]}': no vector.")
-    return known
+    return vectors.shortlist(known)
 
 
 def _first_cell(line: str) -> str:

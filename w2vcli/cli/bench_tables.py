@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -19,11 +21,19 @@ if TYPE_CHECKING:
     Scored = Sequence[Mapping[str, Score]]
 
 
+def _note(text: str) -> None:
+    """A terminal would break a long line in mid-word."""
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        text = "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))
+    output.note(text)
+
+
 def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """A pipe gets the column names, and the title goes to standard error."""
     if not sys.stdout.isatty():
         sys.stdout.flush()
-        output.note(title)
+        _note(title)
     output.show_table(columns, rows, title, header=True)
     sys.stdout.flush()
 
@@ -77,11 +87,11 @@ def _note_coverage(scored: Scored) -> None:
         asked = dict.fromkeys(f"{pick(score.asked for score in found):,}" for pick in (min, max))
         covered.append(f"{name} {' to '.join(asked)} of {found[0].total:,}")
     if covered:
-        output.note(f"Scores count only what the vocabulary covers: {'; '.join(covered)}.")
+        _note(f"Scores count only what the vocabulary covers: {'; '.join(covered)}.")
         if all(score.asked < score.total / 3 for scores in scored for score in scores.values()):
-            output.note("That is too little to rely on. For scores, use English prose such as text8.")
+            _note("That is too little to rely on. For scores, use English prose such as text8.")
     elif downloaded_sets():
-        output.note("There are no scores: the vocabulary has too few words of the (English) evaluation sets.")
+        _note("There are no scores: the vocabulary has too few words of the (English) evaluation sets.")
 
 
 def show_losses(result: Comparison) -> None:
@@ -100,7 +110,7 @@ def show_losses(result: Comparison) -> None:
     _table(title, ["", *names], rows)
     rows = [[f"{point.words:,}", *map(_time, point.seconds_per_pair.values())] for point in result.growth]
     _table("Time for one pair, as the vocabulary grows", [">words", *names], rows)
-    output.note(
+    _note(
         f"A full pass is about {result.projected_pass_pairs:,} pairs, without subsampling.\n"
         "Negative sampling's loss measures another task: don't compare it with the rest."
     )
@@ -120,7 +130,7 @@ def show_race(result: Race) -> None:
     _scored_table(title, columns, rows, [row.scores for row in result.results])
     _note_coverage([row.scores for row in result.results])
     for gap in result.absent:
-        output.note(f"{gap.trainer} {'failed in' if gap.failed else 'was not run in'} {gap.mode}: {gap.reason}")
+        _note(f"{gap.trainer} {'failed in' if gap.failed else 'was not run in'} {gap.mode}: {gap.reason}")
 
 
 def show_verdict(result: Verdict) -> None:
@@ -131,7 +141,7 @@ def show_verdict(result: Verdict) -> None:
     scored = [variant.scores for variant in result.variants]
     rows = [[variant.name, _spread(variant.loss_end)] for variant in result.variants]
     _scored_table(title, ["variant", ">loss"], rows, scored)
-    output.note(
+    _note(
         "The baseline has two matrices, outputs that start at zero, and a deferred input update.\n"
         f"Its loss starts at {result.variants[0].loss_start.mean:.3f}. Each other row changes one thing."
     )
@@ -149,7 +159,7 @@ def show_scaling(result: Scaling) -> None:
         ]
         title = f"{others}, {_count(result.epochs, 'epoch')}: median of {result.runs}"
         _scored_table(title, [f">{axis}", ">seconds", ">training", ">peak MB"], rows, [p.scores for p in points])
-    output.note("Seconds are the whole process's, and training is the part spent in the kernels.")
+    _note("Seconds are the whole process's, and training is the part spent in the kernels.")
     _note_coverage([point.scores for points in result.axes.values() for point in points])
 
 
@@ -163,9 +173,9 @@ def show_survey(result: Survey) -> None:
         )
     title = f"Worst ratio first: {_count(result.threads, 'thread')}, median of {result.runs}"
     _table(title, ["case", ">input", ">w2v", ">MB", "best peer", ">theirs", ">ratio"], rows)
-    output.note(
+    _note(
         "An input is a number of tokens, or words × dimensions. MB is w2v's peak.\n"
         "With (), a first Python call is timed, without imports; else, a whole process."
     )
     for failure in result.failures:
-        output.note(failure)
+        _note(failure)

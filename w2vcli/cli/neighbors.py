@@ -12,9 +12,17 @@ from w2vcli.cli import asking, output
 @click.option("--all", "every_word", is_flag=True, help="List the neighbors of every word.")
 @asking.among_option
 @asking.limit_option
+@asking.threads_option
 @output.json_option
 def command(
-    words: tuple[str, ...], path: Path, top: int, every_word: bool, among: Path | None, limit: int | None, as_json: bool
+    words: tuple[str, ...],
+    path: Path,
+    top: int,
+    every_word: bool,
+    among: Path | None,
+    limit: int | None,
+    threads: int | None,
+    as_json: bool,
 ) -> None:
     """List the words nearest to each WORD, by cosine.
 
@@ -27,14 +35,14 @@ def command(
     """
     if every_word and words:
         raise click.UsageError("--all asks about every word. Leave out either it or the words.")
-    vectors = asking.load(path, limit)
+    vectors = asking.load(path, limit, threads)
     candidates = asking.read_among(among, vectors)
     if every_word:
-        asking.show_ranked(vectors.all_neighbors(top=top, among=candidates), as_json)
+        asking.show_ranked(vectors.all_neighbors(top=top, among=candidates, threads=threads), as_json)
         return
     asking.Session(
         split=lambda line: asking.split_names(line, vectors),
         check=vectors.__getitem__,
-        answer=lambda batch: vectors.all_neighbors(batch, top, among=candidates),
+        answer=lambda batch: vectors.all_neighbors(batch, top, among=candidates, threads=threads),
         show=lambda answers: asking.show_ranked(answers, as_json),
     ).run(words, "a word, or several")

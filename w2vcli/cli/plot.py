@@ -106,6 +106,9 @@ def loss_command(paths: tuple[Path, ...], picture: Path, as_json: bool) -> None:
     """
     figures.check_picture(picture, paths)
     logs = [_read(path) for path in paths]
+    if len({log.loss for log in logs}) > 1:
+        kinds = "; ".join(f"{log.name} has {log.loss or 'no settings'}" for log in logs)
+        output.note(f"Losses of different kinds can't be compared, so each kind has its own panel: {kinds}.")
     training.draw_loss(logs, picture)
     records = ({"log": log.name, **step._asdict()} for log in logs for step in log.by_epoch())
     _show(records, {"log": "", "epoch": "d", "pairs": "d", "loss": ".4f", "rate": ".6f", "seconds": ".1f"}, as_json)

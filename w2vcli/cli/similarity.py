@@ -11,8 +11,9 @@ from w2vcli.cli import asking, output
 @click.argument("words", nargs=-1, metavar="[A B]...")
 @asking.vectors_option
 @asking.limit_option
+@asking.threads_option
 @output.json_option
-def command(words: tuple[str, ...], path: Path, limit: int | None, as_json: bool) -> None:
+def command(words: tuple[str, ...], path: Path, limit: int | None, threads: int | None, as_json: bool) -> None:
     """Give the cosine of each pair of words, from -1 to 1.
 
     With no words, the pairs come from standard input, one a line, or from a prompt at a terminal.
@@ -24,7 +25,7 @@ def command(words: tuple[str, ...], path: Path, limit: int | None, as_json: bool
     """
     if len(words) % 2:
         raise click.UsageError(f"Words come in pairs, and '{words[-1]}' has no partner. Add one.")
-    vectors = asking.load(path, limit)
+    vectors = asking.load(path, limit, threads)
 
     def split(line: str) -> list[list[str]]:
         if len(pair := asking.split_names(line, vectors, 2)) != 2:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unicodedata import category
 
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike, atomic_write, check_output
@@ -32,6 +32,7 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "w2v",
     "text.parse_math": False,  # $x$ is a word. A log axis needs a formatter that writes no TeX.
 }
+_SHAPELESS = re.compile(r"[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # these include all that XML forbids
 
 
 def color(number: int) -> str:
@@ -40,7 +41,7 @@ def color(number: int) -> str:
 
 def label(text: str, longest: int = 48) -> str:
     """Users' text, with what has no shape spelt out, and the middle of an overlong one left out."""
-    text = "".join(repr(letter)[1:-1] if category(letter) in ("Cc", "Cs") else letter for letter in text)
+    text = _SHAPELESS.sub(lambda found: ascii(found[0])[1:-1], text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 + 1 :]}"
 
 

@@ -31,6 +31,7 @@ class TrainingLog:
     epochs: int
     before: Cosines
     after: Cosines  # the last that were recorded
+    loss: str = ""  # what the loss measures; only losses of one kind can be compared
     steps: list[Step] = field(default_factory=list)
     finished: bool = False
 
@@ -58,10 +59,17 @@ def _cosines(event: dict[str, Any]) -> Cosines:
     return {(str(pair["a"]), str(pair["b"])): _number(pair["cosine"]) for pair in event.get("cosines", ())}
 
 
+def _kind_of_loss(settings: dict[str, Any]) -> str:
+    losses = ["full softmax"] * bool(settings.get("softmax")) + ["hierarchical softmax"] * bool(settings.get("hs"))
+    losses += [f"{settings.get('negative')} negatives"] * bool(settings.get("negative"))
+    return ("CBOW, " if settings.get("cbow") else "skip-gram, ") + " and ".join(losses) if losses else ""
+
+
 def _start(name: str, event: dict[str, Any]) -> TrainingLog:
     if event["version"] != LOG_VERSION:
         raise W2VError(f"{name} is a log of version {event['version']}, and this w2v reads {LOG_VERSION}. Upgrade w2v.")
-    return TrainingLog(name, int(event["total"]), int(event["epochs"]), _cosines(event), _cosines(event))
+    loss = _kind_of_loss(dict(event.get("settings", {})))
+    return TrainingLog(name, int(event["total"]), int(event["epochs"]), _cosines(event), _cosines(event), loss)
 
 
 def _extend(log: TrainingLog, event: dict[str, Any]) -> None:

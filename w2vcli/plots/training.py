@@ -13,15 +13,22 @@ DASHES = ("-", "--", ":", "-.")
 
 
 def draw_loss(logs: Sequence[TrainingLog], path: Path) -> None:
-    with figure(path, (8, 4.5), [log.name for log in logs]) as drawing:
-        axes, lines = drawing.subplots(), []
-        for log in logs:
-            losses = [step.loss for step in log.steps]
-            lines += axes.plot([log.epochs_at(step) for step in log.steps], losses, marker="." * (len(losses) < 50))
-        axes.set(title="Training loss", xlabel="epochs", ylabel="mean loss per pair")
-        axes.set_xlim(0, 1.01 * max(log.epochs for log in logs))
-        axes.grid()
-        axes.legend(lines, [label(log.name) + " (unfinished)" * (not log.finished) for log in logs], loc="upper right")
+    """Each kind of loss has a panel and a scale of its own."""
+    kinds = list(dict.fromkeys(log.loss for log in logs))
+    with figure(path, (8, 1.5 + 3 * len(kinds)), [log.name for log in logs]) as drawing:
+        panels = drawing.subplots(len(kinds), sharex=True, squeeze=False)[:, 0]
+        for axes, kind in zip(panels, kinds, strict=True):
+            lines, names = [], []
+            for number, log in enumerate(logs):
+                if log.loss == kind:
+                    times, losses = [log.epochs_at(step) for step in log.steps], [step.loss for step in log.steps]
+                    lines += axes.plot(times, losses, marker="." * (len(losses) < 50), color=color(number))
+                    names.append(label(log.name) + " (unfinished)" * (not log.finished))
+            unit = "window" if kind.startswith("CBOW") else "pair"
+            axes.set(title="Training loss" + f": {label(kind, 60)}" * bool(kind), ylabel=f"mean loss per {unit}")
+            axes.grid()
+            axes.legend(lines, names, loc="upper right")
+        panels[-1].set(xlabel="epochs", xlim=(0, 1.01 * max(log.epochs for log in logs)))
 
 
 def draw_cosines(log: TrainingLog, path: Path) -> None:

@@ -1,13 +1,19 @@
 """Spellings that stand for the same word, and suggestions for a word that isn't known."""
 
+import re
 import unicodedata
 from collections.abc import Container, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any
 
 from w2vcli.base.errors import SettingsError
 
 SUGGESTIONS = 3
+
+# What published vectors add to a word: cat_NOUN, cat|NOUN, cat/NN, cat-n, cat.n.01, and ConceptNet's /c/en/cat
+_TAG = re.compile(r"(?<=.)(?:[_|/][A-Z]{1,6}\$?|[-_][nvjar]|\.[nvasr]\.\d\d)$|^(?:/c)?/[a-z]{2,3}/(?=.)")
+_LIGATURES = {"æ": "ae", "œ": "oe", "ı": "i", "ð": "d", "þ": "th", "’": "'"}
 
 
 def fold(word: str) -> str:
@@ -23,16 +29,40 @@ def split_pair(text: str, known: Container[str], option: str) -> tuple[str, str]
     return max(splits, key=lambda pair: sum(word in known for word in pair))
 
 
+@cache
+def _bare_letter(letter: str) -> str:
+    if unicodedata.combining(letter):
+        return ""
+    with suppress(KeyError):  # a stroke, as in ł and ø, is no combining mark
+        return _LIGATURES.get(letter) or unicodedata.lookup(unicodedata.name(letter, "").partition(" WITH ")[0])
+    return letter
+
+
+def _as_typed(word: str) -> str:
+    """The word as someone in a hurry types it: with no capitals or accents, and with spaces in a phrase."""
+    word = word.casefold().replace("_", " ")
+    return word if word.isascii() else "".join(map(_bare_letter, unicodedata.normalize("NFKD", word)))
+
+
 def suggest(word: str, words: Sequence[str]) -> list[str]:
-    """The words that are fewest typing slips away, case aside. Among equals, the earlier, more frequent, come first."""
+    """The words that are fewest typing slips away, with case, accents and tags aside.
+
+    Among equals, those whose letters were only swapped come first, and then the earlier, more frequent.
+    """
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 
-    slips = min(len(word) // 3, 2)
-    found = extract(word, words, scorer=OSA.distance, processor=str.lower, score_cutoff=slips, limit=None)
-    closest = [match for match, distance, _ in found if distance == found[0][1]]
-    letters = sorted(word.lower())
-    return sorted(closest, key=lambda match: sorted(match.lower()) != letters)[:SUGGESTIONS]  # swapped letters first
+    def search(typed: str, spellings: Sequence[str] | dict[int, str]) -> list[tuple[int, bool, int]]:
+        slips, letters = min(len(typed) // 3, 2), sorted(typed.lower())
+        found = extract(typed, spellings, scorer=OSA.distance, processor=_as_typed, score_cutoff=slips, limit=None)
+        return [(int(distance), sorted(match.lower()) != letters, row) for match, distance, row in found]
+
+    found, stem = search(word, words), _TAG.sub("", word)
+    if all(distance for distance, _, _ in found):
+        found += search(stem, {row: _TAG.sub("", other) for row, other in enumerate(words) if _TAG.search(other)})
+        found += search(stem, words) if stem != word else []
+    found.sort()
+    return list(dict.fromkeys(words[row] for distance, _, row in found if distance == found[0][0]))[:SUGGESTIONS]
 
 
 class UnknownWordMessage:

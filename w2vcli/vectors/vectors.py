@@ -13,17 +13,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.base.files import PathLike
-from w2vcli.base.progress import OnProgress, ignore_progress
+from w2vcli.base.progress import OnProgress, ignore_progress, log
+from w2vcli.base.reading import Reading
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import read_contents
+from w2vcli.vectors.formats.rows import drop_repeats, has_repeats, show
 from w2vcli.vectors.formats.writer import write_vectors
+from w2vcli.vectors.inferred_reading import DELIMITERS, holds_names, infer_reading
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
 from w2vcli.vectors.spelling import UnknownWordMessage
+from w2vcli.vectors.subwords import Subwords
 
 Word = str | int | np.integer
 Term = Word | NDArray[np.floating]
 Terms = Term | Iterable[Term]
+Among = Iterable[Word] | Candidates | None
 
 DEFAULT_TOP = 10
 SCANS = 16  # lookups that scan the word list; together they cost less than building the index does
@@ -42,12 +47,32 @@ class Vectors(Embeddings):
     """
 
     _lookups = 0
+    _recorded: Reading | None = None  # how a model's text was read; no other file says
+    counts: NDArray[np.int64] | None = None  # how often training saw each word, where that is known
+
+    def __init__(
+        self, words: Sequence[str], matrix: Floats, subwords: Subwords | None = None, *, distinct: bool = False
+    ) -> None:
+        """A word that is listed twice keeps its first row, in a copy of the matrix. `distinct` promises that none is."""
+        super().__init__(words, matrix, subwords)
+        if not distinct and has_repeats(names := list(self.words)):
+            names, rows, repeats = drop_repeats(names, self.matrix.copy())
+            log.info("%s is listed more than once. Each word keeps its first row.", show(repeats[0]))
+            super().__init__(names, rows, subwords)
 
     @classmethod
     def of(cls, model: Model, limit: int | None = None) -> Self:
         """A model's word vectors, or the first `limit` of them."""
         found = model.embeddings(limit)
-        return cls(found.words, found.matrix, found.subwords)
+        vectors = cls(found.words, found.matrix, found.subwords, distinct=True)
+        if model.vocabulary.counts.any():
+            vectors.counts, vectors._recorded = model.vocabulary.counts[:limit], model.reading
+        return vectors
+
+    @cached_property
+    def reading(self) -> Reading:
+        """How to tokenise text for these vectors: as a model records, and as its words show."""
+        return infer_reading(self.words, self._recorded or Reading())
 
     def __repr__(self) -> str:
         first = ", ".join(map(repr, self.words[:5])) + ", ..." * (len(self) > 5)
@@ -72,12 +97,17 @@ class Vectors(Embeddings):
         first, second = unit(self._stack([a, b]))
         return float(np.clip(first @ second, -1, 1))
 
-    def neighbors(self, word: Term, top: int = DEFAULT_TOP, *, among: Iterable[Word] | None = None) -> list[Neighbor]:
+    def neighbors(self, word: Term, top: int = DEFAULT_TOP, *, among: Among = None) -> list[Neighbor]:
         """The words nearest to a word or a vector, best first. `among` lists the words that may be answers."""
         return self.analogy(add=[word], top=top, among=among)
 
     def all_neighbors(
-        self, words: Iterable[Word] | None = None, top: int = DEFAULT_TOP, *, among: Iterable[Word] | None = None
+        self,
+        words: Iterable[Word] | None = None,
+        top: int = DEFAULT_TOP,
+        *,
+        among: Among = None,
+        threads: int | None = None,
     ) -> Iterator[tuple[str, list[Neighbor]]]:
         """Every word, or each of `words`, with its neighbors. Much faster than a loop, and in bounded memory."""
         names = self.words if words is None else [str(word) for word in _listed(words)]
@@ -85,7 +115,7 @@ class Vectors(Embeddings):
         size = max(1, min(BLOCK, TILE // min(wanted, len(candidates) + 1) // 4))
         parts = (slice(start, start + size) for start in range(0, len(names), size))
         targets = (self.matrix[part] if words is None else self._stack(names[part]) for part in parts)
-        answers = on_all_cores(lambda block: candidates.nearest(block, wanted), targets)
+        answers = on_all_cores(lambda block: candidates.nearest(block, wanted), targets, threads)
         for name, (ids, scores) in zip(names, chain.from_iterable(starmap(zip, answers)), strict=True):
             yield name, self._named(ids, scores, {self._row(name)}, top)
 
@@ -96,7 +126,7 @@ class Vectors(Embeddings):
         subtract: Terms = (),
         method: str = "add",
         top: int = DEFAULT_TOP,
-        among: Iterable[Word] | None = None,
+        among: Among = None,
     ) -> list[Neighbor]:
         """`analogy(a, b, c)` answers "a is to b as c is to what?", as does `analogy(add=[b, c], subtract=[a])`.
 
@@ -114,6 +144,13 @@ class Vectors(Embeddings):
         )
         return self._named(ids[0], scores[0], given, top)
 
+    def shortlist(self, words: Iterable[Word]) -> Candidates:
+        """A value for `among` that looks its words up once, for any number of queries."""
+        rows = {row for word in ([words] if isinstance(words, Word) else words) if (row := self._row(word)) is not None}
+        if not rows:
+            raise W2VError("None of the words to choose among has a vector. Check their spelling and case.")
+        return Candidates(self.matrix, self._scales, np.array(sorted(rows), np.intp))
+
     def odd_one_out(self, words: Iterable[Word]) -> str:
         """The word that is farthest from the mean direction of them all."""
         names = [str(word) for word in _listed(words)]
@@ -122,16 +159,28 @@ class Vectors(Embeddings):
         vectors = unit(self._stack(names))
         return names[int(np.argmin(vectors @ vectors.mean(axis=0)))]
 
+    def tokenize(self, text: str | Iterable[Word]) -> list[str]:
+        """The words that training would take from a text, or from a list of tokens. Unknown ones are among them."""
+        reading = self.reading
+        if not isinstance(text, str):
+            return reading.respell(map(_spelling, text))
+        if not reading.delimiter and self._holds_names:
+            if (name := reading.respell([text.strip()])[0]) in self:
+                return [name]
+            delimiter = next((mark for mark in DELIMITERS if mark in text), DELIMITERS[0])
+            reading = Reading(lowercase=reading.lowercase, delimiter=delimiter)
+        return reading.split(text)
+
     def mean_vector(self, text: str | Iterable[Word]) -> Floats:
-        """The mean of the unit vectors of a text's words. A string is split at spaces. Unknown words are skipped."""
-        tokens = iter(text.split() if isinstance(text, str) else text)
+        """The mean of the unit vectors of a text's words. It is tokenised as in training. Unknown words are skipped."""
+        tokens = iter(self.tokenize(text))
         total, known = np.zeros(self.dim), 0
         while chunk := list(islice(tokens, BLOCK)):
             vectors = [vector for token in chunk if (vector := self._find(token)) is not None]
             total += unit(np.array(vectors, np.float32).reshape(-1, self.dim)).sum(axis=0)
             known += len(vectors)
         if not known:
-            raise UnknownWordError("No word of the text has a vector. Split and case it as the corpus was.")
+            raise UnknownWordError("No word of the text has a vector. Check that these vectors are for such text.")
         return (total / known).astype(np.float32)
 
     def save(self, path: PathLike, format: str | None = None) -> None:
@@ -141,6 +190,10 @@ class Vectors(Embeddings):
     @cached_property
     def _index(self) -> dict[str, int]:
         return dict(zip(self.words, count()))
+
+    @cached_property
+    def _holds_names(self) -> bool:
+        return holds_names(self.words)
 
     @cached_property
     def _scales(self) -> Floats:
@@ -159,9 +212,7 @@ class Vectors(Embeddings):
 
     def _row(self, word: Word) -> int | None:
         """The row of the word as it is typed, or else with its accents encoded the other way."""
-        if not isinstance(word, Word):
-            raise TypeError(f"A word is a string or an integer, not {word!r}.")
-        text = str(word)
+        text = _spelling(word)
         if (row := self._exact_row(text)) is not None or text.isascii():
             return row
         rows = (self._exact_row(unicodedata.normalize(form, text)) for form in ("NFC", "NFD"))
@@ -186,13 +237,12 @@ class Vectors(Embeddings):
     def _stack(self, terms: Sequence[Term]) -> Floats:
         return np.array([self._vector(term) for term in terms], np.float32).reshape(len(terms), self.dim)
 
-    def _candidates(self, among: Iterable[Word] | None) -> Candidates:
-        if among is None:
-            return Candidates(self.matrix, self._scales)
-        rows = {row for word in ([among] if isinstance(among, Word) else among) if (row := self._row(word)) is not None}
-        if not rows:
-            raise W2VError("None of the words to choose among has a vector. Check their spelling and case.")
-        return Candidates(self.matrix, self._scales, np.array(sorted(rows), np.intp))
+    def _candidates(self, among: Among) -> Candidates:
+        if not isinstance(among, Candidates):
+            return Candidates(self.matrix, self._scales) if among is None else self.shortlist(among)
+        if among.matrix is not self.matrix:
+            raise SettingsError("This shortlist was made by other vectors. Make one with these vectors' `shortlist`.")
+        return among
 
     def _named(self, ids: Ids, scores: Floats, given: Container[int | None], top: int) -> list[Neighbor]:
         found = zip(ids.tolist(), scores.tolist(), strict=True)
@@ -204,6 +254,12 @@ def read_vectors(
 ) -> Vectors:
     """Read a vector or model file of any format, or only its first `limit` words."""
     return Vectors.of(read_contents(path, limit=limit, threads=threads, on_progress=on_progress).model, limit)
+
+
+def _spelling(word: Word) -> str:
+    if not isinstance(word, Word):
+        raise TypeError(f"A word is a string or an integer, not {word!r}.")
+    return str(word)
 
 
 def _listed(terms: Terms) -> list[Term]:
