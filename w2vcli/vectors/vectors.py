@@ -53,7 +53,7 @@ class Vectors(Embeddings):
     def __init__(
         self, words: Sequence[str], matrix: Floats, subwords: Subwords | None = None, *, distinct: bool = False
     ) -> None:
-        """A word that is listed twice keeps its first row, in a copy of the matrix. `distinct` promises that none is."""
+        """A word that is listed twice keeps its first row, in a copy of the matrix. `distinct` skips the check."""
         super().__init__(words, matrix, subwords)
         if not distinct and has_repeats(names := list(self.words)):
             names, rows, repeats = drop_repeats(names, self.matrix.copy())
