@@ -9,18 +9,21 @@ from typing import TYPE_CHECKING, Any
 from w2vcli.base.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from w2vcli.api import load, train
+    from w2vcli.api import find_phrases, load, train
     from w2vcli.base.errors import UnknownWordError, W2VError
+    from w2vcli.base.phrases import Phrases
     from w2vcli.base.progress import Progress
     from w2vcli.vectors.vectors import Vectors
 
-__all__ = ["Progress", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+__all__ = ["Phrases", "Progress", "UnknownWordError", "Vectors", "W2VError", "find_phrases", "load", "train"]
 
 _HOMES = {
+    "Phrases": "base.phrases",
     "Progress": "base.progress",
     "UnknownWordError": "base.errors",
     "Vectors": "vectors.vectors",
     "W2VError": "base.errors",
+    "find_phrases": "api",
     "load": "api",
     "train": "api",
 }

@@ -2,35 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import PathLike
+from w2vcli.base.phrases import Phrases
 from w2vcli.base.progress import OnProgress, ignore_progress
 from w2vcli.vectors.spelling import split_pair
 
 if TYPE_CHECKING:
     from w2vcli.corpus import Source
+    from w2vcli.corpus.phrases import FoundPhrases
     from w2vcli.runs.summary import TrainedVectors
     from w2vcli.vectors.vectors import Vectors, Word
 
 
-class Options(TypedDict, total=False):
-    """The options of `w2v train` that change the result, with underscores for dashes."""
+class ReadingOptions(TypedDict, total=False):
+    """The options that say how a corpus is read, with underscores for dashes."""
 
+    column: str | None
     lowercase: bool
     drop_punctuation: bool
     words_only: bool
     delimiter: str | None
     normalize: bool | None
+    join_lines: bool | None
+    plain: bool | None
     encoding: str
     replace_invalid: bool
     max_tokens: int | None
     min_count: int
     max_vocab: int | None
+    use_phrases: Phrases | None
+
+
+class Options(ReadingOptions, total=False):
+    """The options of `w2v train` that change the result."""
+
+    phrases: bool
+    phrase_threshold: float | None
+    phrase_passes: int | None
+    connectors: str | None
 
     cbow: bool
     hs: bool
@@ -74,6 +89,14 @@ _GENSIM_NAMES = {
 }
 
 
+def _given(options: Mapping[str, Any], known: type, call: str) -> dict[str, Any]:
+    for name in options.keys() - known.__annotations__.keys():
+        gensims = known is Options and name in _GENSIM_NAMES
+        near = [_GENSIM_NAMES[name]] if gensims else get_close_matches(name, known.__annotations__, 1)
+        raise SettingsError(f"{call}() has no option {name!r}." + "".join(f" Look at {ours!r}." for ours in near))
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _pair(pair: tuple[Word, Word] | str) -> tuple[str, str] | str:
     if isinstance(pair, str):
         split_pair(pair, (), "--watch")  # only a check: which colon parts the words depends on the vocabulary
@@ -111,9 +134,7 @@ def train(
     With `keep_old`, an existing `output` stays under a numbered name. `start_from` is the command's `--from`; the other
     keywords are named after their options. Notes go to the logger "w2vcli".
     """
-    for name in options.keys() - Options.__annotations__.keys():
-        near = [_GENSIM_NAMES[name]] if name in _GENSIM_NAMES else get_close_matches(name, Options.__annotations__, 1)
-        raise SettingsError(f"train() has no option {name!r}." + "".join(f" Look at {ours!r}." for ours in near))
+    given = _given(options, Options, "train")
 
     from w2vcli.runs.outputs import Outputs
     from w2vcli.runs.run import Job, run
@@ -123,7 +144,7 @@ def train(
 
     job = Job(
         source=corpus,
-        options={name: value for name, value in options.items() if value is not None},
+        options=given,
         outputs=Outputs(path(output), format, keep_old, path(save_model), path(log)),
         vocab=vocab,
         start_from=path(start_from),
@@ -136,6 +157,50 @@ def train(
         on_progress=on_progress or ignore_progress,
     )
     return run(job)
+
+
+def find_phrases(
+    corpus: Source,
+    output: PathLike | None = None,
+    *,
+    save: PathLike | None = None,
+    score: str | None = None,
+    threshold: float | Iterable[float] | None = None,
+    passes: int | None = None,
+    joiner: str | None = None,
+    connectors: str | Iterable[str] | None = None,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Unpack[ReadingOptions],
+) -> FoundPhrases:
+    """Find the words that go together in any corpus that `train` takes, or with `use_phrases`, which of those occur.
+
+        phrases = w2vcli.find_phrases("corpus.txt", lowercase=True, connectors="english")
+        phrases.apply("The Secretary of State")  # ["the", "secretary_of_state"]
+
+    `output` gets the corpus with them joined, and `save` the phrases. `threshold` is one number, or one for each pass.
+    """
+    from w2vcli.base.machine import choose_threads
+    from w2vcli.base.reading import Reading
+    from w2vcli.corpus.collocations import Search
+    from w2vcli.corpus.phrases import join_phrases
+
+    reading = Reading.from_given(_given(options, ReadingOptions, "find_phrases"))
+    thresholds = None if threshold is None else list(threshold) if isinstance(threshold, Iterable) else [threshold]
+    named = {
+        "score": score,
+        "thresholds": thresholds or None,
+        "passes": passes,
+        "joiner": joiner,
+        "connectors": connectors,
+    }
+    search = _given(named, Search, "find_phrases")
+    if search and reading.use_phrases is not None:
+        raise SettingsError("--use-phrases joins saved phrases, and finds none. Drop the options that find them.")
+    progress = on_progress or ignore_progress
+    return join_phrases(
+        corpus, output, reading, Search(**search), threads=choose_threads(threads), save=save, on_progress=progress
+    )
 
 
 def load(path: PathLike, *, limit: int | None = None) -> Vectors:

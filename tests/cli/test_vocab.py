@@ -145,7 +145,7 @@ def test_a_named_corpus_uses_only_a_named_vocabulary(w2v, write):
     assert choose_corpus(["other.txt"]).vocabulary is None
     choice = choose_corpus(["other.txt"], "vocab.txt")
     assert (choice.vocabulary.words, choice.reading.lowercase, choice.reading.max_tokens) == (["a", "b"], True, None)
-    assert choice.digest is None
+    assert choice.record is None
 
 
 def test_a_newer_record_is_refused(w2v, write):

@@ -61,12 +61,13 @@ def open_stream(path: Path) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdout.buffer) if number == 1 else open(number, "wb", closefd=False)
 
 
-def _is_same_file(path: Path, source: Path) -> bool:
-    """A source of "-" is whichever file standard input comes from."""
+def _identity(path: PathLike) -> tuple[int, int] | None:
+    """What tells one file or folder from another. "-" is whichever file standard input comes from."""
     try:
-        return os.path.samestat(path.stat(), os.fstat(0) if str(source) == "-" else source.stat())
+        about = os.stat(0 if os.fspath(path) == "-" else path)  # noqa: PTH116 (there may be a million inputs)
     except OSError:
-        return False
+        return None
+    return about.st_dev, about.st_ino
 
 
 def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
@@ -85,10 +86,13 @@ def check_output(path: Path, inputs: Iterable[PathLike] = ()) -> None:
         raise W2VError(f"Can't write {path}: the folder {path.parent} does not exist. Create it first.")
     if not os.access(folder, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise W2VError(f"Can't write {path}: it or its folder is read-only. Name another file.")
-    for source in map(Path, inputs):
-        if _is_same_file(path, source):
+    own, above = _identity(path), set(map(_identity, path.resolve().parents))
+    for source in inputs:
+        if not (identity := _identity(source)):
+            continue
+        if identity == own:
             raise W2VError(f"{path} is an input of this command and would be overwritten. Name another output.")
-        if source.resolve() in path.resolve().parents:
+        if identity in above:
             raise W2VError(f"{path} would become part of the corpus {source}. Name an output outside that folder.")
 
 

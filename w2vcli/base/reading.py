@@ -2,79 +2,78 @@
 
 import codecs
 import math
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 from w2vcli.base.errors import SettingsError
-from w2vcli.base.options import flag, make_booleans, require_ranges
+from w2vcli.base.options import flag, require_ranges
+from w2vcli.base.phrases import MAX_PASSES, Phrases, connector_words
 from w2vcli.base.settings import MAX_WORDS
-from w2vcli.base.tokens import TOKEN_END, composed, end_fields, find_words, plain_punctuation
+from w2vcli.base.tokens import SPLITTING, Tokenising
 
-PHRASE_THRESHOLDS = {"word2phrase": 100.0, "npmi": 0.5}  # by score; the first is the default
-PHRASE_JOINER = "_"
+TOKENISING = ("lowercase", *SPLITTING)  # the options that an earlier model or a vocabulary file hands on
 
-SPLITTING = ("drop_punctuation", "words_only", "delimiter")  # the options that say where a token ends
-TOKENISING = ("lowercase", *SPLITTING)  # and those that say what it is
-
-_FIRST_RELEASE: dict[str, Any] = {"normalize": False}  # how text was read before these were options
+# How text was read before these were options.
+_FIRST_RELEASE: dict[str, Any] = {"normalize": False, "join_lines": False, "plain": True}
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(Tokenising):
     """How text becomes tokens, and which tokens become words of the vocabulary."""
 
-    lowercase: bool = False
-    drop_punctuation: bool = False
-    words_only: bool = False
-    delimiter: str | None = None
-    normalize: bool | None = None  # on, unless the run goes on from one that had it off
+    column: str | None = None
+    plain: bool | None = None  # read what seems to be a table as text all the same
+    join_lines: bool | None = None  # None joins them where wrapping is unmistakable
     encoding: str = "utf-8"
     replace_invalid: bool = False
     max_tokens: int | None = None
     min_count: int = 5
     max_vocab: int | None = None
+    phrases: bool = False  # find them in the corpus, unless `use_phrases` has some
+    phrase_threshold: float | None = None
+    phrase_passes: int | None = None
+    connectors: str | None = None
+    use_phrases: Phrases | None = None  # those given or, in a model, those that it was trained with
 
     def __post_init__(self) -> None:
+        self._check_phrases()
+        super().__post_init__()
         require_ranges(self, max_tokens=(1, math.inf), min_count=(0, math.inf), max_vocab=(1, MAX_WORDS))
-        make_booleans(self)
         try:
             "".encode(self.encoding)
         except LookupError:
             raise SettingsError(f"--encoding {self.encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\r\n"):
-            raise SettingsError(f"--delimiter must be one character, and no line end, not {self.delimiter!r}.")
-        if len(chosen := [flag(name) for name in SPLITTING if getattr(self, name)]) > 1:
-            raise SettingsError(f"{chosen[0]} and {chosen[1]} both say where tokens end. Choose one.")
+        if self.column is not None:
+            object.__setattr__(self, "column", str(self.column))
+        if self.join_lines and (self.delimiter or self.column is not None):
+            raise SettingsError("--join-lines is for paragraphs, not for rows with --delimiter or --column. Drop it.")
+
+    def _check_phrases(self) -> None:
+        if not (hasattr(self.phrases, "__int__") and isinstance(self.use_phrases, Phrases | None)):
+            raise SettingsError("phrases=True finds phrases. For saved ones, give use_phrases=Phrases.load(path).")
+        require_ranges(self, phrase_threshold=(0.0, math.inf), phrase_passes=(1, MAX_PASSES))
+        if not isinstance(self.connectors, str | None):
+            object.__setattr__(self, "connectors", ",".join(connector_words(self.connectors)))
+        for name in ("phrase_threshold", "phrase_passes", "connectors"):
+            if getattr(self, name) is not None and not self.phrases:
+                raise SettingsError(f"{flag(name)} says how phrases are found. Add --phrases.")
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
         """As a model, a checkpoint or a record has them. One that is missing there is as it was in that release."""
-        return cls(**_FIRST_RELEASE | stored)
+        options = _FIRST_RELEASE | stored
+        if options.get("use_phrases"):
+            options["use_phrases"] = Phrases.from_stored(options["use_phrases"])
+        return cls(**options)
 
-    @property
-    def composes(self) -> bool:
-        """Whether words are put in Unicode's composed form, NFC."""
-        return self.normalize is not False or self.words_only
+    @classmethod
+    def from_given(cls, given: dict[str, Any]) -> Self:
+        """The options that a user gave. Saved phrases bring the tokenising that they were found with."""
+        phrases = given.get("use_phrases")
+        return cls(**phrases.tokenising.changed_by(given) if isinstance(phrases, Phrases) else given)
 
     def split(self, text: str) -> list[str]:
-        """The tokens that training would take from this text."""
-        text = text.removeprefix("\ufeff")
-        if self.delimiter:
-            fields = end_fields(re.sub("\r\n?", "\n", text) + "\n", self.delimiter)[0]
-            tokens = list(filter(None, map(str.strip, fields.replace("\n", TOKEN_END).split(TOKEN_END))))
-        elif self.drop_punctuation or self.words_only:
-            tokens = find_words(text, self.drop_punctuation)
-        else:
-            tokens = text.split()
-        return self.respell(tokens)
-
-    def respell(self, tokens: Iterable[str]) -> list[str]:
-        """The words that these tokens stand for."""
-        if self.drop_punctuation:
-            tokens = map(plain_punctuation, tokens)
-        if self.lowercase:
-            tokens = map(str.lower, tokens)
-        return list(composed(tokens) if self.composes else tokens)
+        """The tokens that training would take from this text as one sentence, with its phrases joined."""
+        tokens = super().split(text)
+        return self.use_phrases.join(tokens) if self.use_phrases else tokens

@@ -96,7 +96,7 @@ def cases(threads: int) -> dict[str, Case]:
         "reproducible": train("--reproducible", "reproducible=True", gensim=word2vec("sg", workers=1)),
         "phrases": Case(
             f"phrases corpus.txt -o out/text --threads {threads}",
-            f"import w2vcli.corpus.phrases\nw2vcli.corpus.phrases.join_phrases('corpus.txt', 'out/text', {reading})",
+            f"w2vcli.find_phrases('corpus.txt', 'out/text', threads={threads})",
             "lines = word2vec.LineSentence('corpus.txt'); joined = Phrases(lines, threshold=100).freeze()[lines]; "
             "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in joined)",
             {"word2phrase": "-train corpus.txt -output out/text"},

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from w2vcli.base.phrases import Phrases
 from w2vcli.base.reading import Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -22,8 +23,9 @@ def _option(name: str, help: str, **details: Any) -> Callable[[Command], Command
 
 
 def reading_options(command: Command) -> Command:
-    """Add an option for each field of `Reading`. Collect them with `**options` and `given_reading`."""
+    """Add the fields of `Reading`, phrases aside. Collect them with `**options` and `given_reading`."""
     options = [
+        _option("--column", "Read this column of CSV, TSV, JSON Lines or Parquet.", metavar="NAME"),
         _option("--min-count", f"Drop words seen fewer times.  [default: {Reading.min_count}]", type=int, metavar="N"),
         _option("--max-vocab", "Keep only the N most frequent words.", type=int, metavar="N"),
         _option("--max-tokens", "Read only the first N tokens.", type=int, metavar="N"),
@@ -32,12 +34,27 @@ def reading_options(command: Command) -> Command:
         _option("--words-only", "Take only runs of letters and digits.", is_flag=True),
         _option("--delimiter", "Split at this character (or `tab`), not at spaces.", metavar="C", callback=_delimiter),
         _option("--normalize/--no-normalize", "Read é as one letter, however it is encoded.  [default: on]"),
+        _option("--join-lines/--no-join-lines", "Join the lines of each paragraph.  [default: if plainly wrapped]"),
+        _option("--plain", "Read a file that looks like a table as plain text.", is_flag=True),
         _option("--encoding", f"The encoding of the text.  [default: {Reading.encoding}]", metavar="NAME"),
         _option("--replace-invalid", "Replace stray bytes instead of stopping.", is_flag=True),
     ]
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def _saved_phrases(context: click.Context, _option: click.Parameter, path: Path | None) -> Phrases | None:
+    return None if path is None or context.resilient_parsing else Phrases.load(path)
+
+
+def phrase_options(command: Command) -> Command:
+    """Add those that `w2v phrases` and `w2v train` share."""
+    saved = "Join the phrases that `w2v phrases --save` wrote."
+    path = click.Path(path_type=Path, readable=False)
+    command = _option("--use-phrases", saved, type=path, metavar="FILE", callback=_saved_phrases)(command)
+    connectors = "Words that may stand inside a phrase, as in of,the; or `english`."
+    return _option("--connectors", connectors, metavar="WORDS")(command)
 
 
 def given_reading(options: dict[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from w2vcli import api
 from w2vcli.base import settings
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import is_stdout
+from w2vcli.base.phrases import THRESHOLDS
 from w2vcli.base.settings import DEFAULT_VECTORS, PROSE, TUNED, Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
-from w2vcli.cli.reading_options import reading_options
+from w2vcli.cli.reading_options import phrase_options, reading_options
 from w2vcli.cli.sections import SectionedCommand
 from w2vcli.vectors.formats import FORMATS
 
@@ -19,13 +20,15 @@ if TYPE_CHECKING:
     from w2vcli.runs.summary import Summary
 
 SECTIONS = {
-    "Common options": "path dim window epochs min_count lowercase drop_punctuation cbow subwords threads",
+    "Common options": "path column dim window epochs min_count lowercase drop_punctuation cbow subwords threads",
     "Model": "hs negative softmax independent_negatives sample lr classic shuffle center seed min_n max_n buckets",
-    "Text": "vocab max_vocab max_tokens words_only normalize encoding replace_invalid",
+    "Text": "vocab max_vocab max_tokens words_only normalize join_lines plain encoding replace_invalid",
+    "Phrases": "phrases connectors phrase_threshold phrase_passes use_phrases",
     "Products and graph nodes": "delimiter whole_line fixed_window negative_exponent",
     "Saving and going on": "format resume checkpoint_every save_model start_from freeze",
     "Repeating and scaling out": "reproducible ray workers",
 }
+MERGED_BY = {"--lowercase": "case", "--drop-punctuation": "punctuation"}
 PATH = click.Path(path_type=Path, readable=False)
 
 
@@ -66,6 +69,12 @@ def by_kind(name: str) -> str:
 @option("--buckets", type=int, help="Rows that n-grams are hashed to.")
 @option("--vocab", type=PATH, help="Take words and counts from this file.")
 @reading_options
+@option("--phrases", help="Find phrases such as new_york, and give each a vector.")
+@option(
+    "--phrase-threshold", type=float, help="Join pairs that score above X.", default=f"{THRESHOLDS['word2phrase']:g}"
+)
+@option("--phrase-passes", type=int, help="Join N times, for longer phrases.", default=1)
+@phrase_options
 @option("--whole-line", help="Use the whole line as the window, as for baskets.")
 @option("--fixed-window", help="Always use the full window, not a random part.")
 @option("--negative-exponent", type=float, help="Draw negatives by count^X.", default=by_kind("negative_exponent"))
@@ -113,14 +122,21 @@ def _describe(chosen: Settings) -> str:
     return f"{model}, {' and '.join(losses)}, sample {chosen.sample:.2g}, rate {chosen.lr:g}"
 
 
-def show_summary(run: "Summary") -> None:
+def _reading_rows(run: "Summary") -> list[tuple[str, str]]:
+    places = f"{run.lines:,} line{'s' * (run.lines > 1)} of {run.files:,} file{'s' * (run.files > 1)}"
+    rows = [("read", f"{run.tokens_read:,} tokens, {run.distinct:,} distinct, on {places}")]
+    if run.joined_lines:
+        rows.append(("joined", f"{run.joined_lines:,} wrapped lines into paragraphs (--no-join-lines keeps them)"))
+    if run.phrases is not None:
+        rows.append(("phrases", f"{run.phrases:,}" if run.phrases else "none; lower --phrase-threshold to find some"))
+    return rows
+
+
+def show_summary(run: "Summary", advise: bool = True) -> None:
     dropped = run.tokens_read - run.tokens
     losses = [f"{loss:.3f}" for loss in run.loss]
     rows = [
-        (
-            "read",
-            f"{run.tokens_read:,} tokens, {run.distinct:,} distinct, on {run.lines:,} line{'s' * (run.lines > 1)}",
-        ),
+        *_reading_rows(run),
         ("dropped", f"{dropped:,} tokens ({dropped / run.tokens_read:.1%}) that are not in the vocabulary"),
         ("model", _describe(run.settings)),
         ("trained", f"{run.pairs:,} pairs in {len(losses):,} × {run.tokens:,} tokens"),
@@ -128,4 +144,7 @@ def show_summary(run: "Summary") -> None:
         ("time", f"{run.seconds:.1f} s on {run.threads} thread{'s' * (run.threads > 1)}"),
         ("wrote", f"{run.words:,} words × {run.settings.dim} to {run.output} ({run.format})"),
     ]
+    if advise and run.suggested_options:
+        causes = " or ".join(MERGED_BY[name] for name in run.suggested_options)
+        rows.append(("hint", f"many frequent words differ only by {causes}: add {' '.join(run.suggested_options)}"))
     output.show_table(["Summary", ""], rows)

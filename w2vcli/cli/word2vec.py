@@ -74,7 +74,7 @@ def command(debug: int, **flags: Any) -> None:
     except W2VError as error:
         raise type(error)(re.sub("--[a-z-]+", lambda name: SPELLINGS.get(name[0], name[0]), str(error))) from error
     if summary and debug > 0 and not is_stdout(flags["path"]):
-        show_summary(summary)
+        show_summary(summary, advise=False)
 
 
 def _run(
@@ -86,7 +86,7 @@ def _run(
 
     if not (path or save_vocab):
         raise click.UsageError("Name a file to write, with -output or -save-vocab.")
-    options |= {"classic": True, "cbow": bool(options["cbow"]), "hs": bool(options["hs"])}
+    options |= {"classic": True, "plain": True, "cbow": bool(options["cbow"]), "hs": bool(options["hs"])}
     outputs = COutputs(path, "binary" if binary else "text", vocabulary=save_vocab, classes=classes)
     job = Job([corpus], options, outputs, vocab=read_vocab, threads=threads, resume=None, on_progress=on_progress)
     if path:

@@ -1,87 +1,73 @@
-"""Counting and joining pairs of neighbouring words. Id 0 is the line end.
+"""Counting and joining pairs of neighbouring words, which may have connector words between them. Id 0 is the line end.
 
-A pair's key is its first id * 2^32 + its second. A table of pairs has shape (a power of two, 2): each row holds a key
-and a number, or zeros.
+Each id has a role: a word that may be joined has its place among those, from 1; a connector has minus its place among
+the connectors; any other has 0. A pair's key has for digits the first role, the connectors and the last role.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from w2vcli.base.jit import inner, kernel
-from w2vcli.base.jit.simd import prefetch
-from w2vcli.corpus.hashing import mix
+from w2vcli.base.jit import inner, kernel, signed
+from w2vcli.base.phrases import MAX_CONNECTORS
+from w2vcli.corpus.tallies import row_of
 
-_AHEAD = 16
+
+class Roles(NamedTuple):
+    of: NDArray[np.int32]  # for each id
+    words: int  # the base of a word's digit
+    connectors: int  # the base of each of the MAX_CONNECTORS digits between; 0 stands for no connector
 
 
 @inner
-def _home(table: NDArray[np.int64], key: int) -> np.uint64:
-    return mix(uint64(key)) & uint64(len(table) - 1)
-
-
-@inner
-def _row(table: NDArray[np.int64], key: int) -> np.uint64:
-    """The row that holds the key, or the empty one where it belongs."""
-    row = _home(table, key)
-    while table[row, 0] != key and table[row, 0] != 0:
-        row = (row + uint64(1)) & uint64(len(table) - 1)
-    return row
+def _pair_at(ids: NDArray[np.int32], start: int, roles: Roles) -> tuple[int, int]:
+    """The key of the pair that starts here, or 0, and the place of its last word, which may be past the end."""
+    key, last = signed(roles.of[uint64(ids[start])]), start + 1
+    if key <= 0:
+        return 0, start
+    for _ in range(MAX_CONNECTORS * (roles.connectors > 1)):
+        key *= roles.connectors
+        if last < len(ids) and roles.of[ids[last]] < 0:
+            key -= roles.of[ids[last]]
+            last += 1
+    role = roles.of[uint64(ids[last])] if last < len(ids) else 0
+    return (key * roles.words + role) * (role > 0), last
 
 
 @kernel
-def list_pairs(ids: NDArray[np.int32], previous: int, joinable: NDArray[np.bool_], keys: NDArray[np.int64]) -> int:
-    """Write the key of each pair of `joinable` neighbours, and return how many. `previous` is the id before these."""
+def list_pairs(ids: NDArray[np.int32], roles: Roles, keys: NDArray[np.int64]) -> tuple[int, int]:
+    """Write the key of each pair. Returns how many, and the place from which the ids must be given again with more."""
     found = 0
-    for word in ids:
-        keys[uint64(found)] = previous << 32 | word
-        found += joinable[uint64(previous)] & joinable[uint64(word)]
-        previous = word
-    return found
-
-
-@kernel
-def add_pairs(keys: NDArray[np.int64], amounts: NDArray[np.int64], table: NDArray[np.int64]) -> int:
-    """Add each amount to its key's number, and return how many keys are new. The table must have room."""
-    new = 0
-    for place, key in enumerate(keys):
-        prefetch(table, uint64(2) * _home(table, keys[min(place + _AHEAD, len(keys) - 1)]), 1)
-        row = _row(table, key)
-        new += table[row, 0] == 0
-        table[row, 0] = key
-        table[row, 1] += amounts[place]
-    return new
+    for start in range(len(ids)):
+        key, last = _pair_at(ids, start, roles)
+        if last == len(ids):
+            return found, start
+        keys[uint64(found)] = key
+        found += key != 0
+    return found, len(ids)
 
 
 @kernel
 def join_pairs(
-    ids: NDArray[np.int32],
-    held: int,
-    table: NDArray[np.int64],
-    phrase_ids: NDArray[np.int32],
-    uses: NDArray[np.int64],
-    joined: NDArray[np.int32],
+    ids: NDArray[np.int32], roles: Roles, table: NDArray[np.int64], phrase_ids: NDArray[np.int32], uses: NDArray
 ) -> tuple[int, int]:
-    """Copy ids to `joined`, which has room for one more, replacing pairs from the left.
+    """Replace pairs from the left, in place. Returns the number of ids now, and the place as `list_pairs` does.
 
-    The table gives a pair's number, from 1, which indexes `phrase_ids` and `uses`; the latter is counted up. `held` is
-    a word that came before these and may yet start a pair, or 0. Returns the number written, and the next `held`.
+    The table gives a pair's number, from 1, which indexes `phrase_ids` and `uses`; the latter is counted up.
     """
-    size = 0
-    for word in ids:
-        if held:
-            phrase = table[_row(table, held << 32 | word), 1]
-            joined[size] = phrase_ids[phrase] if phrase else held
-            size += 1
-            if phrase:
-                uses[phrase] += 1
-                held = 0
-                continue
-        held = word
-        if word == 0:
-            joined[size] = 0
-            size += 1
-    return size, held
+    size = start = 0
+    while start < len(ids):
+        key, last = _pair_at(ids, start, roles)
+        if last == len(ids):
+            break
+        phrase = table[row_of(table, key), 1] if key else 0
+        uses[phrase] += 1
+        ids[size] = phrase_ids[phrase] if phrase else ids[start]
+        size += 1
+        start = last + 1 if phrase else start + 1
+    return size, start
 
 
 @kernel

@@ -12,7 +12,7 @@ from w2vcli.base.settings import MAX_WORDS
 from w2vcli.corpus.hashing import PADDING, Table, look_up
 
 BATCH = 1 << 16  # words handled in one call, so that Ctrl-C is seen and temporary lists stay small
-_FEWER = "Read less with --max-tokens, or merge spellings with --lowercase and --drop-punctuation."
+FEWER = "Read less with --max-tokens, or merge spellings with --lowercase and --drop-punctuation."
 
 
 def padded(text: bytes) -> NDArray[np.uint8]:
@@ -20,9 +20,16 @@ def padded(text: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(text + bytes(PADDING), np.uint8)
 
 
+def spans_of(words: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """A `padded` text of these words, and where each starts and ends."""
+    text = padded("\0".join(words).encode())
+    ends = np.flatnonzero(text == 0)[: len(words)]
+    return text, np.column_stack([np.append(0, ends + 1)[:-1], ends]).astype(np.int32)
+
+
 def _zeros(length: int, dtype: type) -> NDArray:
     if (size := length * np.dtype(dtype).itemsize) > 1 << 26:
-        require_memory(2 * size, "Counting so many distinct tokens", _FEWER)
+        require_memory(2 * size, "Counting so many distinct tokens", FEWER)
     return np.zeros(length, dtype)
 
 
@@ -69,9 +76,7 @@ class Lexicon:
     def add_words(self, words: Sequence[str]) -> NDArray[np.int32]:
         if len(words) > BATCH:
             return np.concatenate([self.add_words(words[at : at + BATCH]) for at in range(0, len(words), BATCH)])
-        text = padded("\0".join(words).encode())
-        ends = np.flatnonzero(text == 0)[: len(words)]
-        return self.add(text, np.column_stack([np.append(0, ends + 1)[:-1], ends]).astype(np.int32))
+        return self.add(*spans_of(words))
 
     def words(self, ids: NDArray[np.integer]) -> list[str]:
         words: list[str] = []
@@ -94,7 +99,7 @@ class Lexicon:
         words += self.size
         letters += int(offsets[self.size]) + PADDING
         if words > MAX_WORDS:
-            raise W2VError(f"The corpus has more than {MAX_WORDS:,} distinct tokens, which is the limit. {_FEWER}")
+            raise W2VError(f"The corpus has more than {MAX_WORDS:,} distinct tokens, which is the limit. {FEWER}")
         if words < len(offsets) and letters <= len(spellings):
             return
         capacity = max(1 << words.bit_length(), len(offsets))

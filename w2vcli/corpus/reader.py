@@ -9,16 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.phrases import Phrases
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
-from w2vcli.base.streams import STDIN, display_name
+from w2vcli.base.streams import display_name
 from w2vcli.base.tokens import composed
+from w2vcli.corpus.collocations import IdText, Search
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner
-from w2vcli.corpus.sources import Source, corpus_files, file_text, is_paths, list_text
+from w2vcli.corpus.sources import Source, corpus_files, is_paths
 from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber
 from w2vcli.corpus.store import IdStore
+from w2vcli.corpus.texts import column_texts, memory_texts, plain_texts, stored_sizes
 from w2vcli.corpus.tokenizer import Tokenizer
+from w2vcli.corpus.wrapping import Unwrapper
 from w2vcli.vectors.vocabulary import Vocabulary, most_frequent
 
 
@@ -33,6 +37,8 @@ class Counts:
     lines: int  # those that held a token
     digest: str  # of the tokens and lines read, so the tokenising options and `max_tokens` change it too
     files: list[Path]
+    joined: int  # line breaks that wrapping had made
+    phrases: Phrases | None  # those that were given, or found
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +57,8 @@ class Scan:
     tokens: int
     digest: str
     files: list[Path]
+    joined: int
+    phrases: Phrases | None = None
 
     def respelt(self, respell: Callable[[list[str]], list[str]]) -> "Scan":
         """Words that come to be spelt alike are merged."""
@@ -84,7 +92,7 @@ def read_corpus(
     """
     if vocabulary is not None and known is not None:
         raise SettingsError("A vocabulary file fixes the words, and an earlier model brings its own. Give only one.")
-    if vocabulary is not None and is_paths(source) and not reading.delimiter:
+    if vocabulary is not None and is_paths(source) and not reading.delimiter and reading.column is None:
         for word in (word for word in vocabulary.words if " " in word or "\t" in word):
             raise W2VError(
                 f"The vocabulary has the word {word!r:.80}, but the corpus is split at spaces. "
@@ -92,6 +100,8 @@ def read_corpus(
             )
     with IdStore(spill_near) as store:
         scan = scan_corpus(source, reading, threads, store.append, on_progress)
+        if reading.phrases or reading.use_phrases:
+            scan = _with_phrases(scan, store, reading, on_progress)
         if (old := vocabulary or known) and reading.normalize is not False:
             scan = _spelt_as(old, scan)
         counts, ids = _choose(scan, reading, vocabulary, known)
@@ -118,24 +128,31 @@ def scan_corpus(
     keep: Callable[[NDArray[np.int32]], None],
     on_progress: OnProgress,
     blank_lines: bool = False,
+    files: list[Path] | None = None,
 ) -> Scan:
-    """Tokenise and count. `keep` and `blank_lines` are the `Scanner`'s."""
-    files = corpus_files(source)
-    measurable = files and not reading.max_tokens and all(str(file) != STDIN and file.is_file() for file in files)
-    total = sum(file.stat().st_size for file in files) if measurable else None
+    """Tokenise and count. `keep` and `blank_lines` are the `Scanner`'s. `files` are the source's, if they are known."""
+    files = corpus_files(source) if files is None else files
+    sizes = stored_sizes(files)
+    total = sum(filter(None, sizes)) if files and not reading.max_tokens and None not in sizes else None
+    unit = "bytes" if files else "tokens" if reading.column is None else "rows"
     done = 0
 
     def on_read(amount: int) -> None:
         nonlocal done
         done += amount
-        on_progress(Progress("reading", done, total, "bytes" if files else "tokens"))
+        on_progress(Progress("reading", done, total, unit))
 
-    tokenizer = Tokenizer(reading, lists=not files)
-    scanner = Scanner(tokenizer, keep, blank_lines)
-    if files:
-        scanner.scan(((f"{display_name(file)}, line", file_text(file, reading, on_read)) for file in files), threads)
+    unwrapper = Unwrapper(always=bool(reading.join_lines))
+    if not files:
+        lists, texts = memory_texts(source, reading, on_read, threads)
+    elif reading.column is not None:
+        lists, texts = column_texts(files, sizes, reading, on_read, threads)
     else:
-        scanner.scan([("Sentence", list_text(source, on_read))], threads)
+        joins = reading.join_lines is not False and not reading.delimiter
+        lists, texts = False, plain_texts(files, sizes, reading, unwrapper if joins else None, on_read)
+    tokenizer = Tokenizer(reading, lists)
+    scanner = Scanner(tokenizer, keep, blank_lines)
+    scanner.scan(texts, threads)
     if not scanner.tokens:
         cause = "it is empty" + ", or has no letters or digits" * (reading.words_only or reading.drop_punctuation)
         advice = "Name a file of text." if files else "Give some token lists; a generator can be read only once."
@@ -145,8 +162,18 @@ def scan_corpus(
         log.info("The lines of %s hold one field each. Is --delimiter %r right?", _name(files), tokenizer.delimiter)
 
     word_ids = np.arange(scanner.lexicon.size, dtype=np.int32)
-    scan = Scan(scanner.lexicon, word_ids, scanner.tokens, scanner.digest(), files)
+    scan = Scan(scanner.lexicon, word_ids, scanner.tokens, scanner.digest(), files, unwrapper.joined)
     return scan.respelt(tokenizer.respell) if tokenizer.may_respell(scan.lexicon.spellings) else scan
+
+
+def _with_phrases(scan: Scan, store: IdStore, reading: Reading, on_progress: OnProgress) -> Scan:
+    """As if the corpus had been written with its phrases joined."""
+    store.rewrite(scan.word_ids.take)
+    text = IdText(scan.lexicon, store, on_progress)
+    found = text.join_phrases(reading, Search.of(reading))
+    lexicon, word_ids = text.in_order()
+    phrases = found if reading.use_phrases is None else reading.use_phrases
+    return replace(scan, lexicon=lexicon, word_ids=word_ids, tokens=int(lexicon.counts[1:].sum()), phrases=phrases)
 
 
 def _spelt_as(old: Vocabulary, scan: Scan) -> Scan:
@@ -200,4 +227,6 @@ def _choose(
     if fixed is not None and (unseen := len(fixed) - np.count_nonzero(ids >= 0)):
         log.info(f"{unseen:,} of the vocabulary's {len(fixed):,} words are not in {name}, so they get no training.")
     lines = int(lexicon.counts[0])
-    return Counts(vocabulary, scan.tokens, kept, lexicon.size - 1, lines, scan.digest, scan.files), ids
+    return Counts(
+        vocabulary, scan.tokens, kept, lexicon.size - 1, lines, scan.digest, scan.files, scan.joined, scan.phrases
+    ), ids

@@ -16,19 +16,23 @@ from numpy.typing import NDArray
 from w2vcli.base.errors import W2VError
 from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.threads import MAX_FILE_THREADS, in_order
+from w2vcli.base.tokens import SOFT_BREAK
+from w2vcli.corpus.arrays import Numbers
 from w2vcli.corpus.hashing import MISSING, PADDING
-from w2vcli.corpus.lexicon import Lexicon, padded
+from w2vcli.corpus.lexicon import FEWER, Lexicon, padded, spans_of
 from w2vcli.corpus.sources import BadText
 from w2vcli.corpus.splitting import split, tally
+from w2vcli.corpus.tallies import Tally
 from w2vcli.corpus.tokenizer import Tokenizer
 
 SMALL_BLOCK = 1 << 14  # handing fewer bytes to a thread takes longer than scanning them
+_SIGN_BIT = np.int64(-(1 << 63))  # flipped in a key, which can't be 0
 
 
 class Piece(NamedTuple):
     place: str
     is_first: bool  # of its source
-    content: bytes
+    content: bytes | Numbers
     fault: str
 
 
@@ -40,6 +44,11 @@ class Block(NamedTuple):
     spans: NDArray[np.int32]  # where those tokens are in `text`
     breaks: int
     fault: str  # what is wrong just after these tokens, if anything
+
+
+def _is_small(piece: Piece) -> bool:
+    """Numbers count as small, which keeps them on the caller's thread."""
+    return isinstance(piece.content, Numbers) or len(piece.content) < SMALL_BLOCK
 
 
 class Scanner:
@@ -56,6 +65,7 @@ class Scanner:
         self.tokens = 0
         self._hash = xxhash.xxh3_128()
         self._in_line = False
+        self._numbered = Tally("Counting so many distinct tokens", FEWER)  # the id of each integer seen in an array
         self._scratch = threading.local()  # a fresh buffer for each block would cost more in page faults than the scan
 
     def digest(self) -> str:
@@ -64,7 +74,7 @@ class Scanner:
         whole.update(self.lexicon.spellings.data)
         return whole.hexdigest()
 
-    def scan(self, texts: Iterable[tuple[str, Iterable[str]]], threads: int) -> None:
+    def scan(self, texts: Iterable[tuple[str, Iterable[str | Numbers]]], threads: int) -> None:
         """Read (place, pieces of text) for each source. The place, with a line number after it, starts a message."""
         jobs = (
             Piece(place, number == 0, *piece)
@@ -72,7 +82,7 @@ class Scanner:
             for number, piece in enumerate(self._encoded(pieces))
         )
         line = 1
-        blocks = in_order(self._cut, jobs, min(threads, MAX_FILE_THREADS), lambda job: len(job.content) < SMALL_BLOCK)
+        blocks = in_order(self._cut, jobs, min(threads, MAX_FILE_THREADS), _is_small)
         with closing(blocks):
             for block in blocks:  # a fault waits for its turn, since --max-tokens may stop the reading before it
                 if self._take(block):
@@ -81,11 +91,11 @@ class Scanner:
                 if block.fault:
                     raise W2VError(f"{block.piece.place} {line:,}: {block.fault}")
 
-    def _encoded(self, pieces: Iterable[str]) -> Iterator[tuple[bytes, str]]:
+    def _encoded(self, pieces: Iterable[str | Numbers]) -> Iterator[tuple[bytes | Numbers, str]]:
         try:
             for text in self.tokenizer.blocks(pieces):
                 if text:
-                    yield text.encode(), ""
+                    yield text.encode() if isinstance(text, str) else text, ""
         except BadText as fault:
             yield b"", str(fault)
         except UnicodeEncodeError as error:
@@ -93,7 +103,9 @@ class Scanner:
 
     def _cut(self, piece: Piece) -> Block:
         content, fault = piece.content, piece.fault
-        text = padded(content)
+        if isinstance(content, Numbers):
+            return self._look_up(piece, content)
+        text, end = padded(content), len(content)
         if len(getattr(self._scratch, "edges", ())) < 2 * len(text):
             self._scratch.edges = np.empty(3 * len(text), np.int32)
         edges = self._scratch.edges
@@ -101,16 +113,34 @@ class Scanner:
         spans = edges[: 2 * found].reshape(-1, 2)
         if longest > MAX_TOKEN_BYTES:
             first = np.argmax(spans[:, 1] - spans[:, 0] > MAX_TOKEN_BYTES)
-            start, spans = spans[first, 0], spans[:first]
-            breaks = content.count(self.tokenizer.line_end.encode(), 0, start)
+            end, spans = spans[first, 0], spans[:first]
+            breaks = content.count(self.tokenizer.line_end.encode(), 0, end)
             fault = (
                 f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes; it starts "
-                f"{content[start : start + 30].decode(errors='ignore')!r}. Put spaces between the words, "
+                f"{content[end : end + 30].decode(errors='ignore')!r}. Put spaces between the words, "
                 "or use --drop-punctuation or --delimiter if something else parts them."
             )
+        if self.tokenizer.line_end == "\n" and SOFT_BREAK.encode() in content:
+            breaks += int(np.count_nonzero(text[:end] == ord(SOFT_BREAK)))
         ids = self.lexicon.find(text, spans)
         missing = np.flatnonzero(ids == MISSING)
         return Block(piece, ids, text, missing, spans.take(missing, axis=0), breaks, fault)
+
+    def _look_up(self, piece: Piece, numbers: Numbers) -> Block:
+        """Integers that are new are spelt, and then numbered as any other token."""
+        values, lengths = numbers
+        ids = self._numbered.get(keys := values ^ _SIGN_BIT)
+        if len(missing := np.flatnonzero(ids == 0)):
+            new, places, which = np.unique(values[missing], return_index=True, return_inverse=True)
+            text, spans = spans_of(list(map(str, new.tolist())))
+            known = self.lexicon.find(text, spans)  # those of earlier blocks
+            self._numbered.add(keys[missing[places]][known > 0], known[known > 0].astype(np.int64))
+            ids[missing] = known[which]
+            spans = spans[which[known[which] == MISSING]]
+        else:
+            text, spans = spans_of([])
+        ids = np.insert(ids, lengths.cumsum()[(lengths > 0) | self.blank_lines], 0)
+        return Block(piece, ids, text, np.flatnonzero(ids == MISSING), spans, len(lengths), "")
 
     def _take(self, block: Block) -> bool:
         """Count a block, and say whether --max-tokens is reached."""

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, open_with_source
+from w2vcli.base.tables.layout import is_parquet
 from w2vcli.base.tokens import TOKEN_END
 from w2vcli.corpus.tokenizer import SENTENCE_END
 
@@ -33,10 +34,13 @@ def is_paths(source: Source) -> bool:
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     seen.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in ("Thumbs.db", "desktop.ini"):
+    with os.scandir(folder) as entries:  # which know folders from files without asking for each
+        names = sorted((entry.name, entry.is_dir()) for entry in entries)
+    for name, is_folder in names:
+        if name.startswith(".") or name in ("Thumbs.db", "desktop.ini"):
             continue
-        if not path.is_dir():
+        path = folder / name
+        if not is_folder:
             yield path
         elif path.resolve() not in seen:  # a link may lead back up
             yield from _walk(path, seen)
@@ -70,6 +74,8 @@ def _check_start(raw: bytes, text: str, reading: Reading) -> None:
     """Name the commonest wrong files, and don't let --replace-invalid turn one into noise."""
     if raw.startswith(b"%PDF-"):
         raise BadText("this is a PDF, not plain text. Extract its text first, for example with pdftotext.")
+    if is_parquet(raw):
+        raise BadText("this is a Parquet table, not plain text. Name one of its columns with --column NAME.")
     if raw[257:262] == b"ustar" and "\0" in text:
         raise BadText(
             "this is a tar archive, not plain text. Unpack it and name the folder, or pipe it from `tar -xO`."
@@ -131,6 +137,8 @@ def _join(sentence: Any) -> tuple[str, int]:
         if isinstance(sentence, str | bytes | bytearray) or not isinstance(sentence, Iterable):
             example = "line.split()" if isinstance(sentence, str) else '[["a", "b"], ["c"]]'
             raise BadText(f"a sentence must be a list of tokens, as in {example}, not {sentence!r:.60}.")
+        if isinstance(sentence, Mapping):
+            raise BadText('a sentence must be a list of tokens, not a dict. Give row["text"].split() for each row.')
         if isinstance(sentence, set | frozenset):  # their order changes from run to run
             sentence = sorted(sentence, key=str)
         sentence = sentence.tolist() if hasattr(sentence, "tolist") else list(sentence)
@@ -148,8 +156,6 @@ def _join(sentence: Any) -> tuple[str, int]:
 
 def list_text(sentences: Any, on_read: Callable[[int], None]) -> Iterator[str]:
     """Token lists as text. `on_read` is told how many tokens each piece took."""
-    if not isinstance(sentences, Iterable):
-        raise W2VError(f"A corpus is a path, a list of paths or an iterable of token lists, not {sentences!r:.60}.")
     lines: list[str] = []
     size = tokens = 0
     try:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
-from w2vcli.base.tokens import ASSIGNED, BEFORE_WORDS, IN_NUMBERS, IN_WORDS, TOKEN_END, end_fields
+from w2vcli.base.tokens import ASSIGNED, BEFORE_WORDS, IN_NUMBERS, IN_WORDS, TOKEN_END, end_fields, trimmed
+from w2vcli.corpus.arrays import Numbers
 from w2vcli.corpus.splitting import DIGIT, IN_NUMBER, IN_WORD, INNER, LETTER, LINE_BREAK, PREFIX, SEPARATOR, in_context
 
 SENTENCE_END = "\1"  # the line break of token lists, whose tokens may hold "\n"
@@ -40,6 +41,7 @@ class Tokenizer:
         self.reading = reading
         self.line_end = SENTENCE_END if lists else "\n"
         self.delimiter = None if lists else reading.delimiter
+        self.multiline = reading.join_lines is not False and reading.column is None  # may a quoted field span lines?
         if reading.words_only or reading.drop_punctuation:
             self.classes = _word_classes().copy()
         else:
@@ -57,26 +59,27 @@ class Tokenizer:
         if self.reading.lowercase or self.reading.drop_punctuation or self.delimiter:
             return True
         has_marks = spellings.max() >= "\u0300".encode()[0]  # all that NFC changes is from here on
-        return (
-            self.reading.composes and has_marks and not unicodedata.is_normalized("NFC", str(spellings.data, "utf-8"))
-        )
+        return has_marks and not unicodedata.is_normalized("NFC", str(spellings.data, "utf-8"))
 
     def respell(self, tokens: Iterable[str]) -> list[str]:
         """The words that these tokens stand for."""
-        return self.reading.respell(map(str.rstrip, tokens) if self.delimiter else tokens)
+        return self.reading.respell(map(trimmed, tokens) if self.delimiter else tokens)
 
-    def blocks(self, pieces: Iterable[str]) -> Iterator[str]:
+    def blocks(self, pieces: Iterable[str | Numbers]) -> Iterator[str | Numbers]:
         """The text of one source, cut again so that no token spans two blocks. The last block ends a line."""
         rest, last = "", self.line_end
         for piece in pieces:
+            if not isinstance(piece, str):
+                yield piece
+                continue
             last = piece[-1:] or last
-            if self.delimiter:
-                text, rest = self._fields(rest + piece, self.delimiter)
-            else:
-                text, rest = self._cut(rest + piece)
+            text, rest = self._fields(rest + piece, self.delimiter) if self.delimiter else self._cut(rest + piece)
             yield text
-        if last != self.line_end:
-            yield self._fields(rest + "\n", self.delimiter)[0] if self.delimiter else rest + self.line_end
+        rest += self.line_end * (last != self.line_end)
+        if self.delimiter:
+            text, rest = end_fields(rest, self.delimiter, self.multiline)
+            rest = text + end_fields(rest, self.delimiter, False)[0]  # a quote that nothing closes is text
+        yield rest
 
     def _cut(self, text: str) -> tuple[str, str]:
         for end in range(len(text), max(len(text) - MAX_TOKEN_BYTES - 1, 0), -1):
@@ -87,7 +90,10 @@ class Tokenizer:
 
     def _fields(self, text: str, delimiter: str) -> tuple[str, str]:
         """The whole fields, each ended by TOKEN_END or a line end, and the rest. Quotes work as in CSV."""
-        text, rest = end_fields(text, delimiter)
+        text, rest = end_fields(text, delimiter, self.multiline)
         if len(rest) > 2 * MAX_TOKEN_BYTES:  # a quote that nothing closes
+            more, rest = end_fields(rest, delimiter, False)
+            text += more
+        if len(rest) > 2 * MAX_TOKEN_BYTES:  # nor does its line end
             text, rest = text + rest.replace(delimiter, TOKEN_END), ""
         return (text, rest) if rest else self._cut(text)

@@ -11,8 +11,9 @@ from w2vcli.base.files import PathLike
 from w2vcli.base.options import spelt
 from w2vcli.base.progress import log
 from w2vcli.base.reading import TOKENISING, Reading
-from w2vcli.base.settings import DEFAULT_VOCABULARY
+from w2vcli.base.settings import DEFAULT_VOCABULARY, Settings
 from w2vcli.base.streams import STDIN
+from w2vcli.corpus import count_corpus
 from w2vcli.corpus.vocabulary_file import Record, read_record, read_vocabulary, record_path
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -31,10 +32,20 @@ class Choice:
     reading: Reading
     vocabulary: Vocabulary | None = None
     vocabulary_files: Sequence[Path] = ()  # inputs too, which no output may overwrite
-    digest: str | None = None
+    record: Record | None = None  # if the source is the corpus that it names
+
+    def suited_to(self, settings: Settings) -> "Choice":
+        """Lines are never joined by guess for the C program's training, nor where each is a basket."""
+        if (settings.classic or settings.whole_line) and self.reading.join_lines is None and not self.reading.delimiter:
+            return replace(self, reading=replace(self.reading, join_lines=False))
+        return self
 
     def check(self, digest: str) -> None:
-        if self.digest not in (None, digest):
+        if not self.record or digest == self.record.digest:
+            return
+        if self.reading.join_lines != self.record.reading.join_lines:  # other lines give another digest
+            digest = count_corpus(self.source, self.record.reading, threads=1).digest
+        if digest != self.record.digest:
             names, path = shlex.join(map(str, self.source)), self.vocabulary_files[0]
             raise W2VError(
                 f"{names} has changed since {path} was counted from it. "
@@ -45,7 +56,10 @@ class Choice:
 def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: bool) -> Reading:
     """The recorded options, which those given may only repeat, or tighten by dropping more words."""
     recorded, wanted = asdict(record.reading), asdict(Reading(**given))
-    binding = [*TOKENISING, *(("normalize", "encoding", "replace_invalid", "max_tokens") if same_corpus else ())]
+    binding = [
+        *TOKENISING,
+        *(("column", "normalize", "encoding", "replace_invalid", "max_tokens") if same_corpus else ()),
+    ]
     conflicts = [name for name in binding if name in given and wanted[name] != recorded[name]]
     if "min_count" in given and max(wanted["min_count"], 1) < recorded["min_count"]:
         conflicts.append("min_count")
@@ -57,7 +71,8 @@ def _inherit(record: Record, path: Path, given: Mapping[str, Any], same_corpus: 
             f"{spelt(name, wanted[name])}. Drop the option, run `w2v vocab` again with it, "
             "or name the corpus and no vocabulary file."
         )
-    return replace(Reading(**{name: recorded[name] for name in (*binding, "min_count", "max_vocab")}), **given)
+    inherited = [*binding, "min_count", "max_vocab", *(("plain", "join_lines") if same_corpus else ())]
+    return replace(Reading(**{name: recorded[name] for name in inherited}), **given)
 
 
 def _default_source(path: Path, record: Record | None) -> list[Path]:
@@ -83,14 +98,20 @@ def choose_corpus(source: Any = None, vocab: PathLike | None = None, given: Mapp
     With no source (None), it is the corpus recorded beside `vocab` or ./vocab.txt, else ./text8, else NoCorpusError.
     With one, a vocabulary file is used only if `vocab` names it. A file's record sets how text is tokenised.
     """
-    given = given or {}
+    given = dict(given or {})
+    if vocab and given.get("phrases"):
+        raise SettingsError("--vocab fixes the words, and --phrases makes new ones. Give only one.")
     path, named = Path(vocab or DEFAULT_VOCABULARY), source is not None
     record = read_record(path) if vocab or (not named and path.exists()) else None
     vocabulary = read_vocabulary(path) if vocab or record else None
-    reading = _inherit(record, path, given, not named) if record else Reading(**given)
+    reading = _inherit(record, path, given, not named) if record else Reading.from_given(given)
+    if not vocab and (reading.phrases or reading.use_phrases):
+        vocabulary = None  # it has no phrases
     if not named:
         source = _default_source(path, record)
-        unused = f" {path} is not used, because no corpus is recorded beside it." * (path.exists() and not vocabulary)
+        unused = f" {path} is not used, because no corpus is recorded beside it." * (
+            path.exists() and not record and not vocab
+        )
         words = f" and the vocabulary {path}" * bool(vocabulary)
         log.info("Using the corpus %s%s.%s", shlex.join(map(str, source)), words, unused)
     if vocabulary is None:
@@ -98,5 +119,4 @@ def choose_corpus(source: Any = None, vocab: PathLike | None = None, given: Mapp
     vocabulary = Vocabulary.ranked(vocabulary.words, vocabulary.counts, given.get("min_count", 0), reading.max_vocab)
     if not len(vocabulary):
         raise W2VError(f"No word of {path} has a count of {reading.min_count:,}. Lower --min-count.")
-    digest = record.digest if record and not named else None
-    return Choice(source, reading, vocabulary, [path, record_path(path)], digest)
+    return Choice(source, reading, vocabulary, [path, record_path(path)], None if named else record)

@@ -139,6 +139,7 @@ def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: i
 def count(job: Job) -> None:
     """Go no further than the vocabulary."""
     choice, settings, _ = _settle(job)
+    choice = choice.suited_to(settings)
     _check_paths(job, choice, settings)
     counts = count_corpus(
         choice.source, choice.reading, threads=choose_threads(job.threads), on_progress=job.on_progress
@@ -151,6 +152,7 @@ def run(job: Job) -> TrainedVectors:
     _check_options(job)
     threads = choose_threads(job.threads)
     choice, settings, earlier = _settle(job)
+    choice = choice.suited_to(settings)
     _note_idle_options(job, settings)
     _check_paths(job, choice, settings)
 
@@ -179,6 +181,7 @@ def run(job: Job) -> TrainedVectors:
             on_progress=job.on_progress,
         )
         choice.check(corpus.digest)
+        choice = replace(choice, reading=replace(choice.reading, use_phrases=corpus.phrases))
         settings = complete(settings, choice.reading, corpus)
         outputs.prepare(corpus, settings)
         resumed = checkpoint.load(corpus, settings) if checkpoint else None

@@ -10,7 +10,7 @@ from w2vcli.base.errors import SettingsError
 from w2vcli.base.jit.random import fill_uniform
 from w2vcli.base.options import flag, spelt
 from w2vcli.base.progress import log
-from w2vcli.base.reading import SPLITTING, TOKENISING, Reading
+from w2vcli.base.reading import Reading
 from w2vcli.base.settings import PROSE_LINE, PROSE_TOP_WORD, SAMPLE_COUNT, Settings
 from w2vcli.base.threads import in_order
 from w2vcli.corpus import Counts
@@ -72,8 +72,8 @@ def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:
 
 def inherit_reading(earlier: Model, given: dict[str, Any]) -> dict[str, Any]:
     """The earlier model's way of reading, changed by the options given. A new way to split replaces the old one."""
-    dropped = set(SPLITTING if any(map(given.get, SPLITTING)) else ())
-    return {name: getattr(earlier.reading, name) for name in {*TOKENISING, "min_count"} - dropped} | given
+    old = earlier.reading
+    return {"min_count": old.min_count, "use_phrases": old.use_phrases or None} | old.changed_by(given)
 
 
 def new_places(earlier: Model, vocabulary: Vocabulary) -> NDArray[np.intp]:

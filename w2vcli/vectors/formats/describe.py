@@ -44,6 +44,7 @@ def describe(path: PathLike, *, limit: int | None = None, on_progress: OnProgres
         facts["subwords"] = {"min_n": subwords.min_n, "max_n": subwords.max_n, "buckets": len(subwords.rows)}
     if contents.format in ("model", "fasttext"):
         settings = asdict(model.settings) | asdict(model.reading)
+        settings["use_phrases"] = len(model.reading.use_phrases or ()) or None
         if contents.format == "fasttext":
             settings = {name: settings[name] for name in _FASTTEXT_SETTINGS}
         facts |= {

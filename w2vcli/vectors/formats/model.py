@@ -10,6 +10,7 @@ import numpy as np
 import xxhash
 
 from w2vcli.base.files import PathLike, atomic_write
+from w2vcli.base.phrases import Phrases
 from w2vcli.base.progress import OnProgress, ignore_progress
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
@@ -20,7 +21,7 @@ from w2vcli.vectors.model import Model
 from w2vcli.vectors.vocabulary import Vocabulary
 
 VERSION = 1
-MAX_HEADER_BYTES = 1 << 26
+MAX_HEADER_BYTES = 1 << 30  # phrases take about 60 bytes each
 PREFIX = struct.Struct("<8sII")  # the magic, the version, and the length of the header
 UPGRADE = "Upgrade w2v to read it."
 
@@ -49,7 +50,7 @@ def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None)
     header = Header(
         model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center
     )
-    text = json.dumps(asdict(header)).encode()
+    text = json.dumps(asdict(header), default=Phrases.stored).encode()
     digest = xxhash.xxh3_64()
     with atomic_write(Path(path)) as file:
 
