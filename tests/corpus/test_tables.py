@@ -87,6 +87,7 @@ FORMS = {
     "trailing separators": table().replace("5\n", "5,\n"),
     "json lines": json_lines(TEXTS),
     "json with a bom": "\ufeff" + json_lines(TEXTS).replace("\n", "\r\n\r\n"),
+    "json with cr": json_lines(TEXTS).replace("\n", "\r"),
     "json array": json.dumps([{"text": text or None} for text in TEXTS], indent=1),
     "parquet": parquet(TEXTS),
 }
@@ -139,6 +140,11 @@ def test_quotes_that_are_only_text(save):
     cells = ["plain"] * 9000 + ['"Stop," he said', '"never closed', 'a 7" record']
     assert read(save("id\ttext\n" + "".join(f"1\t{cell}\n" for cell in cells))) == cells
     assert read(save('id,text\n1,a 7" record\n2,b\n')) == ['a 7" record', "b"]
+
+
+def test_case_matters_only_where_it_tells_columns_apart(save):
+    assert read(save("ID,TEXT\n1,a\n")) == read(save('{"Text": "a"}')) == ["a"]
+    assert read(save("Text,text\na,b\n")) == read(save('{"Text": "a", "text": "b"}')) == ["b"]
 
 
 def test_one_column(save):

@@ -92,3 +92,18 @@ def test_downloaded_sets_are_the_default(w2v, vectors):
     Path("p.tsv").rename(downloads.location("simlex999"))
     assert list(json.loads(w2v("eval", "--json").stdout)["pairs"]) == ["simlex999"]
     assert json.loads(w2v("eval", "--analogies", "q.txt", "--json").stdout)["pairs"] == {}
+
+
+def test_any_alternative_is_right():
+    vectors = Vectors(["a", "b", "c", "d", "e", "d/e"], [[1, 0], [1, 1], [1, -0.1], [1, 0.9], [-1, 0], [0, -1]])
+    questions = [["a", "x/b", "c", answer] for answer in ("e/d", "x/D", "e/x", "d/e", "x/y")]
+    score = evaluate(vectors, Sets(Analogies(questions, [""] * 5)), threads=1).analogies
+    assert (score.correct, score.asked, score.total) == (2, 4, 5)
+
+
+def test_a_set_that_is_not_covered_shows_a_word_of_each_side(caplog):
+    caplog.set_level("INFO", "w2vcli")
+    vectors = Vectors(["the", "of", "sunday", "sun"], np.eye(4))
+    evaluate(vectors, Sets(Analogies([["of", "the", "sun", "moon"]], [""]), [Pairs("men", [["sun-n", "sky-n"]], [4])]))
+    assert "'moon'" in caplog.messages[0]
+    assert all(part in caplog.messages[1] for part in ("men", "'sun-n'", "'sun'"))

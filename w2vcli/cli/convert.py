@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from w2vcli.cli import output
-from w2vcli.vectors.formats import FORMATS
+from w2vcli.vectors.formats import FORMATS, MATRICES
 
 
 @click.command("convert")
@@ -12,10 +12,10 @@ from w2vcli.vectors.formats import FORMATS
 @click.option("--format", type=click.Choice(FORMATS), help="What to write.  [default: by TARGET's name]")
 @click.option(
     "--matrix",
-    type=click.Choice(["input", "output"]),
-    default="input",
+    type=click.Choice(MATRICES),
+    default=MATRICES[0],
     show_default=True,
-    help="The word vectors, or the output matrix of a model or fastText file.",
+    help="The word vectors, or a model's input or output rows as trained: not centered, and without n-grams.",
 )
 @click.option("--limit", type=int, metavar="N", help="Take only the first N words.")
 @click.option("--words", type=click.Path(), metavar="FILE", help="The words, one a line, if SOURCE has only numbers.")
@@ -34,8 +34,8 @@ def command(
     """Rewrite vectors in another format.
 
     SOURCE is any vector or model file, compressed or not. A TARGET ending in .bin is word2vec binary, one ending in
-    .npy or .npz is NumPy, and any other is word2vec text. Add .gz, .bz2, .xz or .zst to compress it. A .npy file and
-    the projector's TSV get a second file beside them, with the words.
+    .csv or .tsv is a table, one ending in .npy or .npz is NumPy, and any other is word2vec text. Add .gz, .bz2, .xz or
+    .zst to compress it. A .npy file and the projector's TSV get a second file beside them, with the words.
 
     \b
     Example:
@@ -49,7 +49,7 @@ def command(
             source,
             target,
             format,
-            output_matrix=matrix == "output",
+            matrix=matrix,
             limit=limit,
             words=words,
             threads=threads,

@@ -49,7 +49,9 @@ def _note_coverage(results: Sequence[tuple[str, Scores]]) -> None:
     type=asking.FILE,
     help=f"A file to score. May be repeated.  [default: {DEFAULT_VECTORS}]",
 )
-@click.option("--analogies", multiple=True, type=asking.FILE, help="Questions in Google's format. May be repeated.")
+@click.option(
+    "--analogies", multiple=True, type=asking.FILE, help="Lines of four words, or BATS's pairs. May be repeated."
+)
 @click.option("--pairs", multiple=True, type=asking.FILE, help="Lines of two words and a rating. May be repeated.")
 @click.option(
     "--limit",
@@ -60,6 +62,7 @@ def _note_coverage(results: Sequence[tuple[str, Scores]]) -> None:
     help="Analogies use only the N most frequent words.",
 )
 @asking.method_option
+@asking.threads_option
 @click.option("--plot", "picture", type=asking.FILE, help="Also draw the scores, as PNG or SVG.")
 @output.json_option
 def command(
@@ -69,6 +72,7 @@ def command(
     pairs: tuple[Path, ...],
     limit: int,
     method: str,
+    threads: int | None,
     picture: Path | None,
     as_json: bool,
 ) -> None:
@@ -92,7 +96,10 @@ def command(
         fetches = "".join(f"\n  w2v fetch {name}" for name in (evaluation.ANALOGY_DOWNLOAD, *evaluation.PAIR_DOWNLOADS))
         raise W2VError(f"There is nothing to score on. Name a file with --analogies or --pairs, or run:{fetches}")
     needed = None if sets.pairs else limit
-    results = [(str(path), evaluation.evaluate(asking.load(path, needed), sets, limit, method)) for path in paths]
+    results = [
+        (str(path), evaluation.evaluate(asking.load(path, needed, threads), sets, limit, method, threads))
+        for path in paths
+    ]
     _note_coverage(results)
     if picture:
         from w2vcli.plots.scores import draw_scores

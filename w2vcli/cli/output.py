@@ -10,18 +10,19 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.tables.rows import row_printer
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))}
 _STRAY_BYTES = {0xDC00 + code: f"\\x{code:02x}" for code in range(0x80, 0x100)}
-_SEPARATORS = {ord(character): repr(character)[1:-1] for character in "\t\n\r"}
 
 
 def printable(text: str) -> str:
@@ -65,12 +66,12 @@ def show_json(result: Any) -> None:
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: str = "", header: bool = False) -> None:
     """Print cells as typed. A column whose name starts with ">" is aligned right.
 
-    A pipe gets the rows alone, or with `header`, the column names first.
+    A pipe gets the rows alone, or with `header`, the column names first. Its cells are quoted as in CSV, where needed.
     """
     names = [column.removeprefix(">") for column in columns]
     if not sys.stdout.isatty():
-        for lines in ([names] * header, rows):
-            sys.stdout.writelines("\t".join(cell.translate(_SEPARATORS) for cell in row) + "\n" for row in lines)
+        line = row_printer("\t")
+        sys.stdout.writelines(line(row) + "\n" for row in chain([names] * header, rows))
         return
 
     from rich import box

@@ -56,7 +56,9 @@ def downloaded_sets() -> Sets:
     return read_sets(present(ANALOGY_DOWNLOAD), present(*PAIR_DOWNLOADS))
 
 
-def evaluate(vectors: Vectors, sets: Sets, limit: int | None = DEFAULT_LIMIT, method: str = "add") -> Scores:
+def evaluate(
+    vectors: Vectors, sets: Sets, limit: int | None = DEFAULT_LIMIT, method: str = "add", threads: int | None = None
+) -> Scores:
     """Analogies use the first `limit` words, as the C program's compute-accuracy does. Pairs use every word."""
-    analogies = score_analogies(vectors, sets.analogies, limit, method) if sets.analogies else None
+    analogies = score_analogies(vectors, sets.analogies, limit, method, threads) if sets.analogies else None
     return Scores(analogies, score_pairs(vectors, sets.pairs))

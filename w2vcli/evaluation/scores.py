@@ -1,12 +1,14 @@
 """Scoring vectors on analogies and on word pairs. Case is folded, and the most frequent spelling stands for all."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.progress import log
 from w2vcli.evaluation.sets import Analogies, Pairs
 from w2vcli.vectors.queries import BLOCK, Candidates, Ids, blocks, inverse_lengths, on_all_cores, unit
 from w2vcli.vectors.spelling import fold
@@ -68,14 +70,32 @@ def _first_rows(folded: Sequence[str]) -> dict[str, int]:
     return dict(zip(reversed(folded), reversed(range(len(folded))), strict=True))
 
 
-def _rows(index: dict[str, int], entries: Sequence[Sequence[str]]) -> Ids:
+def _rows(index: dict[str, int], entries: Sequence[Sequence[str]], spell: Callable[[str], str] = fold) -> Ids:
     """A row of the matrix for each word of each entry, or -1."""
     words = list(chain.from_iterable(entries))
-    rows = {word: index.get(fold(word), -1) for word in set(words)}
+    rows = {word: index.get(spell(word), -1) for word in set(words)}
     return np.fromiter(map(rows.__getitem__, words), np.intp).reshape(len(entries), -1)
 
 
-def score_analogies(vectors: Vectors, analogies: Analogies, limit: int | None, method: str) -> AnalogyScore:
+def _alternatives(index: dict[str, int], word: str) -> list[int]:
+    """The row of a word or, if it has none and is written as bus/coach, those of the alternatives that have one."""
+    word = fold(word)
+    return [index[word]] if word in index else [index[part] for part in word.split("/") if part and part in index]
+
+
+def _note_uncovered(what: str, entries: Sequence[Sequence[str]], rows: Ids, words: Sequence[str]) -> None:
+    """Show a word of each side, related ones if there are any, since a tag or a prefix is the usual cause."""
+    missing = entries[0][int(rows[0].argmin())]
+    stem = max(re.findall(r"[^\W_]+", fold(missing)), key=len, default="")
+    related = (word for word in words if stem and stem in fold(word))
+    known = min(islice(related, 100), key=len, default=words[min(1, len(words) - 1)])
+    note = "No %s is covered: the set has words such as %r, and the %s words that were scored are such as %r."
+    log.info(note, what, missing, f"{len(words):,}", known)
+
+
+def score_analogies(
+    vectors: Vectors, analogies: Analogies, limit: int | None, method: str, threads: int | None = None
+) -> AnalogyScore:
     """Both the questions and the answers are held to the first `limit` words."""
     folded = list(map(fold, vectors.words[:limit]))
     index = _first_rows(folded)
@@ -83,20 +103,24 @@ def score_analogies(vectors: Vectors, analogies: Analogies, limit: int | None, m
     spellings = np.bincount(standard)
     matrix = vectors.matrix[:limit]
     candidates = Candidates(matrix, inverse_lengths(matrix))
-    questions = _rows(index, analogies.questions)
+    choices = {word: _alternatives(index, word) for word in set(chain.from_iterable(analogies.questions))}
+    questions = _rows({word: rows[0] for word, rows in choices.items() if rows}, analogies.questions, str)
 
     def is_right(block: Ids) -> NDArray[np.bool_]:
-        given, expected = questions[block, :3], questions[block, 3]
+        given = questions[block, :3]
         terms, places = np.unique(given, return_inverse=True)
         enough = 1 + int(spellings[given].sum(axis=1).max())  # to get past every spelling of the given words
         found = standard[candidates.analogies(matrix[terms], places[:, 1:], places[:, :1], method, enough)[0]]
         allowed = (found[:, :, None] != given[:, None, :]).all(axis=2)
-        return allowed.any(axis=1) & (found[np.arange(len(block)), allowed.argmax(axis=1)] == expected)
+        answers = zip(block.tolist(), found[np.arange(len(block)), allowed.argmax(axis=1)].tolist(), strict=True)
+        return allowed.any(axis=1) & [answer in choices[analogies.questions[place][3]] for place, answer in answers]
 
     asked = (questions >= 0).all(axis=1)
     correct = np.zeros_like(asked)
     if asked.any():
-        correct[asked] = np.concatenate(list(on_all_cores(is_right, blocks(np.flatnonzero(asked), BLOCK))))
+        correct[asked] = np.concatenate(list(on_all_cores(is_right, blocks(np.flatnonzero(asked), BLOCK), threads)))
+    else:
+        _note_uncovered("analogy", analogies.questions, questions, vectors.words[:limit])
 
     def tallies(labels: Sequence[str]) -> dict[str, Tally]:
         numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
@@ -128,6 +152,8 @@ def score_pairs(vectors: Vectors, sets: Sequence[Pairs]) -> dict[str, PairScore]
     for pairs in sets:
         rows = _rows(index, pairs.words)
         known = (rows >= 0).all(axis=1)
+        if not known.any():
+            _note_uncovered(f"pair of {pairs.name}", pairs.words, rows, vectors.words)
         first, second = (unit(vectors.matrix[column]) for column in rows[known].T)
         cosines, ratings = np.vecdot(first, second).astype(np.float64), np.array(pairs.ratings)[known]
         spearman = correlation(ranks(cosines), ranks(ratings))

@@ -1,5 +1,7 @@
 """`w2v convert` and `w2v info`."""
 
+import csv
+import io
 import json
 import os
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from w2vcli.cli.output import show_table
 from w2vcli.vectors.formats import FORMATS
 from w2vcli.vectors.formats.model import write_model
 from w2vcli.vectors.formats.reader import read_as_model
@@ -79,6 +82,28 @@ def test_models(w2v, make_model, write):
     assert np.allclose(read_vectors("f")[["the", "unseen"]], Vectors.of(model)[["the", "unseen"]], atol=1e-5)
     facts = json.loads(w2v("info", "m", "--json").stdout)
     assert (facts["tokens"], facts["subwords"]["buckets"], facts["settings"]["negative"]) == (210, 20, 5)
+
+
+@pytest.mark.parametrize("buckets", [0, 20])
+def test_the_input_matrix_is_as_trained(w2v, make_model, buckets):
+    write_model(model := make_model(buckets=buckets, center=True), "m")
+    w2v("convert", "m", "in.bin", "--matrix", "input")
+    assert np.array_equal(read_vectors("in.bin").matrix, model.input_vectors[:6])
+    w2v("convert", "m", "v.bin")
+    assert np.array_equal(read_vectors("v.bin").matrix, Vectors.of(model).matrix)
+
+
+@pytest.mark.parametrize("blank", ["\u00a0", "\u3000", "\u2028"])
+def test_no_line_of_the_projectors_labels_is_blank(blank):
+    Vectors(words := ["a", blank, "b"], np.eye(3)).save("p.tsv", "projector")
+    lines = [line for line in Path("p.metadata.tsv").read_text(encoding="utf-8").split("\n") if line.strip()]
+    assert [line.split("\t")[0] for line in lines[1:]] == read_vectors("p.tsv").words == words
+
+
+def test_piped_tables_read_back_exactly(capsys):
+    rows = [['"quoted', "a\tb"], ["c\rd", "e\nf"], ["back\\tslash", ""]]
+    show_table(["x", "y"], rows)
+    assert list(csv.reader(io.StringIO(capsys.readouterr().out, newline=""), delimiter="\t")) == rows
 
 
 def test_mistakes(w2v):

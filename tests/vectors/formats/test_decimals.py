@@ -35,7 +35,7 @@ def test_the_kernel_prints_as_few_digits_as_numpy():
 def test_the_kernel_takes_ordinary_lines_itself():
     text = np.frombuffer(b"a -0.012345 1e-05 \r\nb\t7\t0.10000000149011612\nc d 1 2\n", np.uint8)
     rows, names = np.empty((3, 2), np.float32), np.empty(len(text), np.uint8)
-    assert parse_rows(text, 0, True, rows, names) == (len(text) - 8, 2, 4)
+    assert parse_rows(text, 0, True, 0, rows, names) == (len(text) - 8, 2, 4)
     assert np.array_equal(rows[:2], np.float32([[-0.012345, 1e-5], [7, 0.1]]))
 
 

@@ -69,11 +69,11 @@ def test_names_with_spaces_survive_as_text(tmp_path):
 
 
 def test_the_name_chooses_the_format():
-    names = ["v.bin", "V.BIN", "v.bin.gz", "v.vec", "v", "v.npy"]
-    assert list(map(choose_format, names)) == ["binary", "binary", "binary", "text", "text", "numpy"]
+    names = ["v.bin", "V.BIN", "v.bin.gz", "v.vec", "v", "v.npy", "v.csv", "v.tsv.gz"]
+    assert list(map(choose_format, names)) == ["binary", "binary", "binary", "text", "text", "numpy", "csv", "tsv"]
     assert choose_format("v.bin", "glove") == "glove"
     with pytest.raises(SettingsError, match="--format must be one of"):
-        choose_format("v", "csv")
+        choose_format("v", "xls")
 
 
 @pytest.mark.parametrize(("name", "format"), TARGETS)

@@ -129,3 +129,16 @@ def test_what_we_refuse(tmp_path, make_model, load, place, value, message):
     struct.pack_into("<i", content, place, value)
     with pytest.raises(W2VError, match=message):
         load(content)
+
+
+def test_a_bin_keeps_the_ngrams_unless_binary_is_asked_for(tmp_path, make_model):
+    vectors = Vectors.of(make_model(buckets=50, center=True))
+    vectors.save(tmp_path / "v.bin")
+    assert np.allclose(read_vectors(tmp_path / "v.bin")[["the", "unseen"]], vectors[["the", "unseen"]], atol=1e-5)
+    vectors.save(tmp_path / "v.bin", "binary")
+    assert (tmp_path / "v.bin").read_bytes().startswith(b"6 7\nthe ")
+
+
+def test_the_early_format_with_no_magic_number():
+    ours, theirs = read_vectors(datapath("lee_fasttext.bin")), load_facebook_vectors(datapath("lee_fasttext.bin"))
+    assert np.allclose(ours[["the", "unseenword"]], theirs[["the", "unseenword"]], atol=1e-5)

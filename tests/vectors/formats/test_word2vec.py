@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import pickle
 import struct
@@ -81,6 +82,23 @@ def test_words_cut_inside_a_character_stay_distinct(tmp_path, load, either_path,
     assert [word.encode(errors="surrogateescape") for word in read_vectors(tmp_path / name).words] == words
 
 
+def test_gloves_header_does_not_count_its_last_row(load, either_path):
+    assert load(TEXT + b"<unk> 1 2\n").words == ["a", "b", "<unk>"]
+    assert load(TEXT + b"<unk> 1 2\n", limit=2).words == ["a", "b"]
+
+
+def test_a_space_is_a_word(load, tmp_path, either_path):
+    vectors = load(b"3 2\na 1 2\n  0.5 0.25\n 0.5 1\n")
+    assert (vectors.words, vectors.matrix[1].tolist()) == (["a", " ", ""], [0.5, 0.25])
+    vectors.save(tmp_path / "v.txt")
+    assert read_vectors(tmp_path / "v.txt").words == vectors.words
+
+
+def test_an_open_file_is_refused():
+    with pytest.raises(W2VError, match="named by its path"):
+        read_vectors(io.BytesIO(TEXT))
+
+
 def test_names_with_spaces(load, either_path):
     vectors = load(b"4 2\nnew york 0.1 0.2\niphone 15 1 2\nweb 2.0\t3 4\n. .  . 5 6\n")
     assert vectors.words == ["new york", "iphone 15", "web 2.0", ". .  ."]
@@ -109,6 +127,9 @@ def test_names_with_spaces(load, either_path):
         (b"3" + BINARY[1:], "offset 26: the file is cut off"),
         (b"1" + BINARY[1:], "offset 14: more follows the 1 words"),
         (BINARY[:-5] + struct.pack("<f", np.nan), "offset 17: the vector of 'b' holds a NaN"),
+        (BINARY.replace(b"\na ", b"\nice tea "), "offset 4: the word 'ice tea' holds a space"),
+        (BINARY.replace(b"\nb ", b"\nb to c "), "offset 15: the word 'b to c' holds a space"),
+        (b"1 2\na 1 2\n<unk> 1 2\nb 3 4\n", "line 3: more rows follow the 1"),
         (b"2 1" + BINARY[3:], "offset 10: row 2 does not start where 1 dimensions"),
         (b"99999999999 300\na 1 2\n", "promises 99,999,999,999 words"),
         (b"400000000 300\n" + BINARY[4:], "offset 36: the file is cut off"),

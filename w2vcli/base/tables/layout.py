@@ -1,7 +1,5 @@
 """What the start of a file says of a table: its separator, its quotes, the title above it and its header."""
 
-import csv
-import io
 import json
 import re
 from collections import Counter
@@ -10,24 +8,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-SEPARATORS = "\t,;|"
+from w2vcli.base.tables.rows import SEPARATORS, read_rows
+
 NO_SEPARATOR = "\x1f"  # that of a table with one column
 SAMPLE_SIZE = 1 << 16  # characters, and under the csv module's limit on a cell
 SAMPLE_ROWS = 200
+NAMES_SHOWN = 30
 TITLE_ROWS = 20  # the most that may stand above a header
 
 _is_value = re.compile(r"[-+$€£]?[.,]?\d[-+\d.,:/ TZeE%]*").fullmatch  # a number, a date or a time
 _JSON_START = re.compile(r'\s*(\[\s*)?(?=\{\s*"(?:[^"\\\n]|\\.)*"\s*:)')
 
 
-def read_rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    """Each row that holds anything, with the line that it starts on. Quotes are CSV's, and cells are stripped."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
-    for row in reader:
-        if any(cells := [cell.strip(" \t") for cell in row]):
-            yield line, cells
-        line = reader.line_num + 1
+def list_names(names: list[str]) -> str:
+    """Column names, as a message shows them."""
+    named = [f"{name!r:.66}" for name in names if name]
+    return ", ".join(named[:NAMES_SHOWN]) + (f" and {len(named) - NAMES_SHOWN:,} more" * (len(named) > NAMES_SHOWN))
 
 
 def is_name(cell: str) -> bool:
@@ -85,17 +81,17 @@ class Layout:
         return any(cells and all(map(_is_value, cells)) for cells in self.columns())
 
 
-def _layouts(sample: str, separator: str, column: str | None) -> Iterator[Layout]:
-    found = list(islice(read_rows(sample[:SAMPLE_SIZE], separator), SAMPLE_ROWS))
+def _layouts(sample: str, separator: str, column: str | None, cut_off: bool) -> Iterator[Layout]:
+    found = list(islice(read_rows(sample, separator), SAMPLE_ROWS))
     rows = [cells for _, cells in found]
-    if len(sample) >= SAMPLE_SIZE and len(rows) > 1 and len(rows[-1]) < len(rows[-2]):
-        rows[-1] += [""] * (len(rows[-2]) - len(rows[-1]))  # it is cut off
+    if cut_off and len(rows) > 1 and len(rows[-1]) < len(rows[-2]):
+        rows[-1] += [""] * (len(rows[-2]) - len(rows[-1]))
     widths = Counter(map(len, rows))
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     for place, cells in enumerate(rows[: TITLE_ROWS + 1]):
         layout = Layout(separator, found[place][0], cells, rows[place + 1 :])
         if column is not None:
-            wanted = column in cells and (len(cells) > 1 or separator == NO_SEPARATOR)
+            wanted = column.casefold() in map(str.casefold, cells) and (len(cells) > 1 or separator == NO_SEPARATOR)
         else:  # a spreadsheet pads its title to the table's width
             wanted = layout.width == usual and len(cells) > 1 and any(cells[1:])
             if wanted and len(cells) < usual:
@@ -105,16 +101,22 @@ def _layouts(sample: str, separator: str, column: str | None) -> Iterator[Layout
             return
 
 
-def find_layout(sample: str, column: str | None = None, separators: str = SEPARATORS) -> Layout | None:
-    """The reading that fits best, if any gives several columns. With `column`, the header is a row that holds it."""
+def find_layout(
+    sample: str, column: str | None = None, separators: str = SEPARATORS, whole_rows: bool = False
+) -> Layout | None:
+    """The reading that fits best, if any gives several columns. With `column`, the header is a row that holds it.
+
+    A sample of SAMPLE_SIZE or more may stop within a row, unless it has `whole_rows`.
+    """
+    cut_off = len(sample) >= SAMPLE_SIZE and not whole_rows
     separators = "".join(separator for separator in separators if separator in sample)
     if column is not None:
         separators += NO_SEPARATOR
-    layouts = [layout for separator in separators for layout in _layouts(sample, separator, column)]
+    layouts = [layout for separator in separators for layout in _layouts(sample, separator, column, cut_off)]
 
-    def merit(layout: Layout) -> tuple[bool, bool, bool, bool, int]:
+    def merit(layout: Layout) -> tuple[int, ...]:
         several = layout.separator != NO_SEPARATOR
-        return layout.fit >= 0.9, bool(layout.body), several, layout.separator == "\t", layout.width
+        return layout.fit >= 0.9, bool(layout.body), several, -layout.line, layout.separator != ",", layout.width
 
     if column is not None and layouts:  # further down, the name is more likely a cell
         top = min(layouts, key=lambda layout: layout.line)

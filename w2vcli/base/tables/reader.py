@@ -18,14 +18,13 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.streams import display_name, open_bytes
-from w2vcli.base.tables.layout import NO_SEPARATOR, SAMPLE_SIZE, find_layout, is_parquet, json_keys
+from w2vcli.base.tables.layout import NO_SEPARATOR, SAMPLE_SIZE, find_layout, is_parquet, json_keys, list_names
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MAX_ROW_BYTES = 1 << 24
 BATCH_SIZE = 1 << 19  # characters
-NAMES_SHOWN = 30
 
 _OPTIONS = {
     "autoinstall_known_extensions": False,
@@ -42,14 +41,15 @@ _PARQUET = "read_parquet($path, hive_partitioning = false)"
 _QUOTINGS = ({"quote": '"', "escape": '"'}, {"quote": '"', "escape": "\\"}, {"quote": "", "escape": ""})
 
 
-def list_names(names: list[str]) -> str:
-    """Column names, as a message shows them."""
-    named = [f"{name!r:.66}" for name in names if name]
-    return ", ".join(named[:NAMES_SHOWN]) + (f" and {len(named) - NAMES_SHOWN:,} more" * (len(named) > NAMES_SHOWN))
+def _as_spelt(column: str, names: list[str]) -> str:
+    """Case matters only between names that differ in nothing else."""
+    alike = [name for name in names if name.casefold() == column.casefold()]
+    return alike[0] if len(alike) == 1 else column
 
 
 def place_of(column: str, names: list[str], table: str) -> int:
     """Where a column is among the names of a table."""
+    column = _as_spelt(column, names)
     if names.count(column) > 1:
         raise W2VError(f"{table} has {names.count(column)} columns named {column!r}. Rename all but one.")
     if column not in names:
@@ -107,6 +107,7 @@ class Table:
 class _Json(Table):
     def column(self, name: str) -> Column:
         key = f"key{len(self.parameters)}"
+        name = _as_spelt(name, self.names)
         self.parameters[key] = "/" + name.replace("~", "~0").replace("/", "~1")
         kind, text = f"json_type(json, ${key})", f"json_extract_string(json, ${key})"
         first = self.execute(f"SELECT {kind} FROM {self.rows} WHERE {kind} <> 'NULL' LIMIT 1").fetchall()
@@ -152,7 +153,7 @@ class _Delimited(Table):
     def explain(self, problem: str) -> str:
         if not (row := _row_of(problem)):
             return super().explain(problem)
-        start = re.search(r"Original Line: \s*(.{0,40})", problem)
+        start = re.search(r"Original Line: \n*(.{0,40})", problem)
         place = f"{self.name}, row {row + self.lines_above:,}" + (f", which starts {start[1]!r}" if start else "")
         if "Expected Number of Columns" in problem:
             remedy = "Mend the row: a cell that holds a separator or a line break needs quotes around it."
@@ -241,7 +242,7 @@ def _from_file(
                 marked, sample = sample.startswith("\ufeff"), sample.removeprefix("\ufeff")
                 if "\0" in sample and errors == "strict":
                     raise UnicodeError
-                in_place = in_place and (encoding, errors, marked) == ("utf-8", "strict", False)
+                in_place = in_place and (encoding, errors, marked) == ("utf-8", "strict", False) and text.newlines != "\r"
                 if (keys := json_keys(sample)) is not None:
                     table = _Json(name, connection)
                     table.names, table.rows = keys, _JSON

@@ -67,6 +67,8 @@ def read_archive(path: Path, limit: int | None, on_progress: OnProgress) -> tupl
             names = archive.namelist()
             if len(names) < 2 or not all(name.endswith(".npy") for name in names):
                 return None
+            if len({item.header_offset for item in archive.infolist()}) < len(names):  # newer Pythons only warn of this
+                raise zipfile.BadZipFile("two arrays start at one place")
             if not {"words.npy", "vectors.npy"} <= set(names):
                 remedy = "Save it with `np.savez(path, words=..., vectors=...)`."
                 raise W2VError(f"{path} doesn't hold arrays named words and vectors. {remedy}")

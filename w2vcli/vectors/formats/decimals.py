@@ -15,7 +15,7 @@ TRAILING_ZEROS = (np.arange(1000)[:, None] % [10, 100, 1000] == 0).sum(axis=1)
 NUMBER_BYTES = 16  # the most that a number and its separator take
 MAX_MANTISSA = 10**17  # later digits are ignored, which the test for near ties allows for
 
-TAB, NEWLINE, RETURN, SPACE, PLUS, MINUS, POINT, ZERO, E = b"\t\n\r +-.0e"
+TAB, NEWLINE, RETURN, SPACE, PLUS, MINUS, POINT, ZERO, E, QUOTE = b'\t\n\r +-.0e"'
 u = np.uint64  # unsigned, so that indexing needs no test for a negative index, and division no correction
 
 
@@ -67,9 +67,12 @@ def _parse_number(text: Bytes, at: int) -> tuple[np.float32, int]:
 
 
 @kernel
-def parse_rows(text: Bytes, at: int, named: bool, rows: NDArray[np.float32], names: Bytes) -> tuple[int, int, int]:
+def parse_rows(
+    text: Bytes, at: int, named: bool, separator: int, rows: NDArray[np.float32], names: Bytes
+) -> tuple[int, int, int]:
     """Parse lines from `at` on, and stop before the first that isn't plain: a word if `named`, then a row of numbers.
 
+    A `separator` other than 0 makes this a table, with just one of those before each number. Else any blanks will do.
     `text` ends with a newline. Fills `rows` (n x dim), and `names` with the words, each followed by a newline.
     Returns the place reached, the rows filled and the bytes of `names` used.
     """
@@ -77,19 +80,24 @@ def parse_rows(text: Bytes, at: int, named: bool, rows: NDArray[np.float32], nam
     while at < len(text) and row < len(rows):
         place, end = at, used
         if named:
-            while text[u(place)] > SPACE:
+            while text[u(place)] > SPACE and text[u(place)] != separator:
                 names[u(end)] = text[u(place)]
                 end += 1
                 place += 1
-            if place == at or not _is_blank(text[u(place)]):
+            if place == at or (text[u(at)] == QUOTE if separator else not _is_blank(text[u(place)])):
                 break
             names[u(end)] = NEWLINE
             end += 1
         for column in range(rows.shape[1]):
-            while _is_blank(text[u(place)]):
+            if separator:
+                if text[u(place)] != separator:
+                    return at, row, used
                 place += 1
+            else:
+                while _is_blank(text[u(place)]):
+                    place += 1
             rows[u(row), u(column)], place = _parse_number(text, place)
-            if place < 0 or text[u(place)] > SPACE:
+            if place < 0 or (text[u(place)] > SPACE and text[u(place)] != separator):
                 return at, row, used
         while _is_blank(text[u(place)]) or text[u(place)] == RETURN:
             place += 1

@@ -12,9 +12,11 @@ FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 NUMPY_MAGIC = b"\x93NUMPY"
 _MAGICS = {MODEL_MAGIC: "model", FASTTEXT_MAGIC: "fasttext", NUMPY_MAGIC: "numpy"}
 
+# fastText's first releases wrote no magic number: six settings come first, then a loss and a model.
+_EARLY_FASTTEXT = re.compile(rb"(?s)(?:..\0\0){3}.{4}(?:..\0\0){2}(?:[\1-\3]\0\0\0){2}")
 _NUMBER_AT_END = re.compile(rb"[ \t][-+.,0-9eE]+\s*\Z")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-NO_VECTORS = "w2v reads word2vec, GloVe, fastText, NumPy and projector files, and its own models."
+NO_VECTORS = "w2v reads word2vec, GloVe, fastText, NumPy, CSV and projector files, and its own models."
 
 
 def _is_binary(body: bytes, words: int, dim: int, whole_file: bool) -> bool:
@@ -38,6 +40,8 @@ def detect(source: Source) -> str:
     for magic, format in _MAGICS.items():
         if head.startswith(magic):
             return format
+    if _EARLY_FASTTEXT.match(head):
+        return "fasttext"
     if re.match(rb"\x80[\x02-\x05]", head):
         remedy = "Export it in gensim, with `model.wv.save_word2vec_format(path, binary=True)`."
         raise source.error(

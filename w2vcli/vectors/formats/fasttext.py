@@ -19,7 +19,7 @@ from w2vcli.vectors.model import Model
 from w2vcli.vectors.subwords import Subwords
 from w2vcli.vectors.vocabulary import Vocabulary
 
-VERSION = 12
+VERSION, EARLY = 12, 0
 TREE, NEGATIVES, SOFTMAX = 1, 2, 3  # fastText's losses
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3  # and its models
 
@@ -54,7 +54,7 @@ class Header(NamedTuple):
 def _settings(source: Source, header: Header) -> tuple[Settings, Reading]:
     settings, reading = Settings(dim=header.dim, center=False), Reading()
     min_n = max(header.min_n, 1)
-    if header.buckets and min_n <= header.max_n and (header.version, header.model) != (11, SUPERVISED):
+    if header.buckets and min_n <= header.max_n and (header.version > 11 or header.model != SUPERVISED):
         try:
             settings = replace(settings, subwords=True, min_n=min_n, max_n=header.max_n, buckets=header.buckets)
         except SettingsError as error:
@@ -91,9 +91,20 @@ def _read_dictionary(source: Source, entries: int) -> Vocabulary:
     return Vocabulary(words, np.frombuffer(b"".join(counts), "<i8").clip(min=0))
 
 
-def _read_shape(source: Source, dim: int, what: str, least_rows: int) -> int:
-    start = source.offset
-    _, rows, columns = SHAPE.unpack(source.exactly(SHAPE.size))
+def _read_header(source: Source) -> Header:
+    if source.head.startswith(FASTTEXT_MAGIC):
+        return Header(*HEADER.unpack(source.exactly(HEADER.size)))
+    unmarked = source.exactly(HEADER.size - 16)  # the early format has no magic number, version or count of pruned rows
+    return Header(*HEADER.unpack(bytes(8) + unmarked + bytes(8)))._replace(version=EARLY, pruned=-1)
+
+
+def _read_shape(source: Source, header: Header, what: str, least_rows: int) -> int:
+    start, dim, early = source.offset, header.dim, header.version == EARLY  # which has no flag for quantizing
+    quantized, rows, columns = SHAPE.unpack(bytes(early) + source.exactly(SHAPE.size - early))
+    if what == "input" and (quantized or header.pruned >= 0):
+        raise source.error(
+            "this fastText model is quantized (.ftz)", "Use the .bin or .vec file that it was made from."
+        )
     if rows < least_rows or (rows and columns != dim):
         raise source.error(f"the {what} matrix has the wrong shape, {rows:,} x {columns:,}", offset=start)
     source.expect(4 * rows * dim, f"{what} matrix")
@@ -102,7 +113,7 @@ def _read_shape(source: Source, dim: int, what: str, least_rows: int) -> int:
 
 def read(source: Source, limit: int | None, whole: bool) -> Model:
     """The output rows are kept only with `whole`, and only where they belong to words: not to labels or to a tree."""
-    header = Header(*HEADER.unpack(source.exactly(HEADER.size)))
+    header = _read_header(source)
     if header.version > VERSION:
         raise source.error(f"this is version {header.version} of fastText's format", f"w2v reads up to {VERSION}.")
     source.check_shape(header.words, dim := header.dim)
@@ -115,21 +126,16 @@ def read(source: Source, limit: int | None, whole: bool) -> Model:
     vocabulary = Vocabulary(dictionary.words[:kept], dictionary.counts[:kept])
     if has_repeats(vocabulary.words):
         raise source.error("the dictionary holds a word twice", offset=HEADER.size)
-    source.unread(quantized := source.exactly(1))
-    if header.pruned >= 0 or quantized != b"\0":
-        raise source.error(
-            "this fastText model is quantized (.ftz)", "Use the .bin or .vec file that it was made from."
-        )
 
     buckets = header.buckets * settings.subwords
-    rows = _read_shape(source, dim, "input", header.words + buckets)
+    rows = _read_shape(source, header, "input", header.words + buckets)
     inputs = source.allocate(kept + buckets, dim)
     source.fill_rows(inputs[:kept])
     source.skip(4 * dim * (header.words - kept))
     source.fill_rows(inputs[kept:])
     source.skip(4 * dim * (rows - header.words - buckets))
 
-    rows = _read_shape(source, dim, "output", 0)
+    rows = _read_shape(source, header, "output", 0)
     of_words = rows == header.words and header.model != SUPERVISED and header.loss != TREE
     outputs = source.allocate(kept * (whole and of_words), dim)
     source.fill_rows(outputs)

@@ -11,12 +11,15 @@ NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 
 # A rule is the characters that may cause trouble, a pattern that finds it among words on lines, and its description.
 _EDGES = (" \t", r"(?m)^[ \t]|[ \t]$|^[^ \t\n]*+[ \t].*[\r\v\f]$", "white space at one end")
+_TEXT_EDGES = (" \t", r"(?m)^(?! $)(?:[ \t]|.*[ \t]$|[^ \t\n]*+[ \t].*[\r\v\f]$)", _EDGES[2])  # a lone space is fine
 _LINE = ("\r\ufeff", "\r|\\A\ufeff", "a line end or a byte-order mark")
 _NUL = ("\0", "\0", "a NUL character")
 _RULES = {
     "binary": [(" ", " ", "a space")],
-    "text": [_EDGES, ("\t", rf"(?m)\t{NUMBER}$", "a tab and a number at its end")],
+    "text": [_TEXT_EDGES, ("\t", rf"(?m)\t{NUMBER}$", "a tab and a number at its end")],
     "glove": [_EDGES, _LINE, (" \t", rf"(?m)[ \t]{NUMBER}$", "a number after a space")],
+    "csv": [_EDGES, _LINE, _NUL],
+    "tsv": [_EDGES, _LINE, _NUL],
     "projector": [_EDGES, _LINE, ("\t", "\t", "a tab")],
     "fasttext": [_NUL],
     "numpy": [_EDGES, _LINE, _NUL],

@@ -15,7 +15,7 @@ from w2vcli.vectors.formats import binary
 from w2vcli.vectors.formats.detect import detect
 from w2vcli.vectors.formats.rows import Matrix, decode, drop_repeats, show
 from w2vcli.vectors.formats.source import Source, open_source
-from w2vcli.vectors.formats.targets import word_file
+from w2vcli.vectors.formats.targets import require_path, word_file
 from w2vcli.vectors.model import Model
 
 
@@ -72,7 +72,7 @@ def _read_rows(source: Source, format: str, limit: int | None, words_at: Path | 
 
         layout, words, matrix = text.read(source, limit, found is not None)
         if layout.named:
-            return _from_rows(source.name, "text" if layout.promised else "glove", words, matrix)
+            return _from_rows(source.name, layout.format, words, matrix)
         rows = len(matrix)
     if found is None:
         remedy = f"Put them in {word_file(source.path, pair)}, one a line, or name their file to `w2v convert --words`."
@@ -100,6 +100,7 @@ def read_contents(
     on_progress: OnProgress = ignore_progress,
 ) -> Contents:
     """Read a file of any format. `whole` keeps the output and fork rows. `words` names the words of a bare matrix."""
+    require_path(path)
     if limit is not None and (not hasattr(limit, "__index__") or limit < 1):
         raise SettingsError(f"--limit must be a whole number of at least 1, not {limit!r}.")
     if _is_zip(Path(path)):

@@ -1,17 +1,23 @@
 """What a name asks to be written: its format, its files, and their size."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from w2vcli.base.errors import SettingsError
+from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike, is_stream
 from w2vcli.base.streams import COMPRESSIONS
-from w2vcli.vectors.formats import FORMATS
+from w2vcli.vectors.formats import FORMATS, TABLE_SEPARATORS
 from w2vcli.vectors.formats.names import check_words
 from w2vcli.vectors.formats.rows import encode
 
-_BY_SUFFIX = {".bin": "binary", ".npy": "numpy", ".npz": "numpy"}
+_BY_SUFFIX = {".bin": "binary", ".npy": "numpy", ".npz": "numpy", ".csv": "csv", ".tsv": "tsv"}
 _WORD_FILES = {"projector": (".tsv", ".metadata.tsv"), "numpy": (".npy", ".words.txt")}
+
+
+def require_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise W2VError(f'A vector file is named by its path, or by "-" for a standard stream, not by {path!r:.80}.')
 
 
 def _uncompressed(path: PathLike) -> Path:
@@ -19,9 +25,14 @@ def _uncompressed(path: PathLike) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
-def choose_format(path: PathLike, format: str | None = None, words: Sequence[str] = ()) -> str:
-    """The format to write: `format`, else the one that the name asks for. Refuses words that it can't hold."""
-    format = format or _BY_SUFFIX.get(_uncompressed(path).suffix.lower(), "text")
+def choose_format(path: PathLike, format: str | None = None, words: Sequence[str] = (), subwords: bool = False) -> str:
+    """The format to write: `format`, else the one that the name asks for. Refuses words that it can't hold.
+
+    With `subwords`, a .bin is fastText's, which keeps them.
+    """
+    require_path(path)
+    named = _BY_SUFFIX.get(_uncompressed(path).suffix.lower(), "text")
+    format = format or ("fasttext" if subwords and named == "binary" else named)
     if format not in FORMATS:
         raise SettingsError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.")
     if format == "numpy" and _uncompressed(path) != Path(path):
@@ -50,7 +61,7 @@ def output_paths(path: PathLike, format: str) -> list[Path]:
 def estimate_size(format: str, words: Sequence[str], dim: int, buckets: int = 0) -> int:
     """An upper bound on the bytes written. `format` may also be "model". Only that and "fasttext" store buckets."""
     matrices = {"fasttext": 2, "model": 3}.get(format, 1)
-    rows = matrices * len(words) + (buckets if matrices > 1 else 0)
-    number = 16 if format in ("text", "glove", "projector") else 4
-    spelling = {"model": 6, "numpy": 4}.get(format, 1)  # JSON's escapes, and UTF-32
+    rows = matrices * len(words) + (buckets if matrices > 1 else 0) + (format in TABLE_SEPARATORS)
+    number = 16 if format in ("text", "glove", "projector", *TABLE_SEPARATORS) else 4
+    spelling = {"model": 6, "numpy": 4, "csv": 2, "tsv": 2}.get(format, 1)  # JSON's escapes, UTF-32, and quotes
     return 4096 + spelling * len(encode("".join(words))) + 16 * len(words) + rows * dim * number

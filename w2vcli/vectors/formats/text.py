@@ -1,4 +1,4 @@
-"""Vectors as text: word2vec's (a line `words dim`, then a row a word), GloVe's (no header) and bare rows of numbers."""
+"""Vectors as text: word2vec's (a line `words dim`, then a row a word), GloVe's (no header), tables and bare rows."""
 
 import re
 from codecs import BOM_UTF8
@@ -12,11 +12,12 @@ import numpy as np
 
 from w2vcli.base.settings import MAX_WORDS
 from w2vcli.base.threads import MAX_FILE_THREADS, in_order
-from w2vcli.vectors.formats import binary
+from w2vcli.vectors.formats import TABLE_SEPARATORS, binary
 from w2vcli.vectors.formats.detect import NO_VECTORS
 from w2vcli.vectors.formats.lines import Block, is_number, parse_block, print_block
 from w2vcli.vectors.formats.rows import Matrix, blocks, decode, packed, show
 from w2vcli.vectors.formats.source import Source
+from w2vcli.vectors.formats.table import WORD_TITLE, Columns, find_columns
 
 TEXT_BYTES = 1 << 20  # of lines that are parsed together
 MAX_LINE_BYTES = 1 << 22  # over 60 for each number of the largest row
@@ -26,6 +27,7 @@ SAMPLE_LINES = 25  # that decide the dimensions of a file with no header
 PYTHON_READS_BYTES = 1 << 24
 PYTHON_WRITES_NUMBERS = 400_000
 
+GLOVE_UNKNOWN = "<unk>"  # a last row that GloVe's header does not count
 MEND = "Mend that line, or write the file again."
 
 
@@ -59,6 +61,21 @@ class Layout:
     named: bool = True  # False for rows of numbers alone
     header_lines: int = 0
     header_bytes: int = 0
+    columns: Columns | None = None  # of a table
+
+    @property
+    def format(self) -> str:
+        if self.columns:
+            return "tsv" if self.columns.separator == "\t" else "csv"
+        return "text" if self.promised else "glove"
+
+
+def _table_layout(source: Source, text: bytes) -> Layout | None:
+    lines = text.split(b"\n", 2 * SAMPLE_LINES)[:-1]
+    if not (columns := find_columns(source.name, decode(b"\n".join(lines).replace(b"\r", b"")))):
+        return None
+    above = sum(len(line) + 1 for line in lines[: columns.lines_above])
+    return Layout(len(columns.numbers), None, columns.word is not None, columns.lines_above, above, columns)
 
 
 def _find_layout(source: Source, text: bytes, has_word_file: bool) -> Layout:
@@ -68,14 +85,17 @@ def _find_layout(source: Source, text: bytes, has_word_file: bool) -> Layout:
     only_numbers = rows and all(map(is_number, chain(*rows)))
     if only_numbers and has_word_file and not any(b" " in line.strip() for line in lines):
         return Layout(len(rows[0]), named=False)
-    if header := binary.HEADER.match(text, start):
+    header = binary.HEADER.match(text, start)
+    if not (header and int(header[1])) and (table := _table_layout(source, text)):  # pandas may start with ` 0 1`
+        return table
+    if header:
         return Layout(int(header[2]), int(header[1]), True, text.count(b"\n", 0, header.end()), header.end())
     if only_numbers and 2 * sum(row[0].lstrip(b"-").isdigit() for row in rows) < len(rows):  # whole numbers are ids
         return Layout(len(rows[0]), named=False)
     widths = Counter(len(list(takewhile(is_number, reversed(row[1:])))) for row in rows)
     if not (dim := max(widths, key=widths.__getitem__, default=0)):
         seen = f", and this is {show(decode(lines[0]).strip())}" if lines else ""
-        problem = f"this is no vector file: a row is a word and numbers, with spaces between{seen}"
+        problem = f"this is no vector file: a row is a word and numbers, with spaces or commas between{seen}"
         raise source.error(problem, NO_VECTORS, line=text.count(b"\n", 0, start) + 1)
     if dim == 1 and all(row[-1].isdigit() for row in rows):
         raise source.error("this is a list of words and counts, and holds no vectors", "Make some with `w2v train`.")
@@ -86,11 +106,15 @@ def read(source: Source, limit: int | None, has_word_file: bool) -> tuple[Layout
     """The layout, the words (none unless it is `named`) and the rows."""
     runs = _runs_of_lines(source)
     first = next(runs, b"")
+    while 0 < first.count(b"\n", 0, MAX_LINE_BYTES) < 3 and (run := next(runs, None)) is not None:  # very wide rows
+        if not run:
+            runs = iter([run])
+            break
+        first += run
     layout = _find_layout(source, first, has_word_file)
     dim, promised = layout.dim, layout.promised
     source.check_shape(1 if promised is None else promised, dim)
     wanted = min(limit or MAX_WORDS, promised or MAX_WORDS)
-    stops_early = wanted == limit
     most = wanted if source.size is None else min(wanted, source.size // (2 * dim) + 1)  # whatever the header claims
     matrix = source.allocate(most if promised else 0, dim)
     likely_bytes = min(source.size or (most * dim * 10 if promised else 0), wanted * dim * 10)
@@ -99,23 +123,27 @@ def read(source: Source, limit: int | None, has_word_file: bool) -> tuple[Layout
         number, text = job
         if not text and number:
             return Block(text, matrix[:0].copy(), problem=f"the line is over the limit of {MAX_LINE_BYTES:,} bytes")
-        return parse_block(text, dim, layout.named, max(likely_bytes, number * TEXT_BYTES) > PYTHON_READS_BYTES)
+        compiled = max(likely_bytes, number * TEXT_BYTES) > PYTHON_READS_BYTES
+        return parse_block(text, dim, layout.named, compiled, layout.columns)
 
     words: list[str] = []
     count, line = 0, layout.header_lines + 1
     jobs = enumerate(chain([first[layout.header_bytes :]], runs))
     for block in in_order(parse, jobs, source.threads if (likely_bytes or np.inf) > PYTHON_READS_BYTES else 1):
+        if wanted == promised != limit and block.words[wanted - count :] == [GLOVE_UNKNOWN]:
+            wanted += 1
         taken = min(len(block.rows), wanted - count)
-        if count + taken > len(matrix):  # only with no header; the system remaps the pages, and copies nothing
-            source.check_memory(more := taken + count // 8, dim)
+        if count + taken > len(matrix):  # the system remaps the pages, and copies nothing
+            source.check_memory(more := count + taken - len(matrix) if promised else taken + count // 8, dim)
             matrix.resize((len(matrix) + more, dim), refcheck=False)
         matrix[count : count + taken] = block.rows[:taken]
         words += block.words[:taken]
         count += taken
-        if stops_early and count == wanted:
+        if count == limit:
             break
         if taken < len(block.rows):
-            problem = f"more rows follow the {wanted:,} that {'the header promises' if promised else 'are the limit'}"
+            most_rows = f"{promised:,} that the header promises" if promised else f"{wanted:,} that are the limit"
+            problem = f"more rows follow the {most_rows}"
             raise source.error(
                 problem, "Mend the header, or write the file again.", line=line + block.lines_before(taken)
             )
@@ -130,15 +158,17 @@ def read(source: Source, limit: int | None, has_word_file: bool) -> tuple[Layout
     return layout, words, matrix
 
 
-def write(file: BinaryIO, words: Sequence[str] | None, matrix: Matrix, threads: int, header: bool = False) -> None:
+def write(file: BinaryIO, words: Sequence[str] | None, matrix: Matrix, threads: int, format: str) -> None:
     """With no words, the rows hold numbers alone, separated by tabs."""
-    compiled = matrix.size > PYTHON_WRITES_NUMBERS
+    compiled, table = matrix.size > PYTHON_WRITES_NUMBERS, TABLE_SEPARATORS.get(format)
 
     def print_lines(block: slice) -> bytes | memoryview:
-        return print_block(None if words is None else words[block], packed(matrix, block), compiled)
+        return print_block(None if words is None else words[block], packed(matrix, block), compiled, table)
 
-    if header:
+    if format == "text":
         file.write(b"%d %d\n" % matrix.shape)
+    elif table:
+        file.write(table.join([WORD_TITLE, *map(str, range(matrix.shape[1]))]).encode() + b"\n")
     threads = min(threads, MAX_FILE_THREADS) if compiled else 1
     for text in in_order(print_lines, blocks(len(matrix), 4 * matrix.shape[1]), threads):
         file.write(text)

@@ -1,11 +1,13 @@
 """The one way out for vectors: every file is written whole or not at all, and only if it would read back the same."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.machine import choose_threads
+from w2vcli.base.progress import log
 from w2vcli.base.settings import MAX_DIM
 from w2vcli.base.streams import open_output
 from w2vcli.vectors.embeddings import Embeddings
@@ -19,8 +21,13 @@ def write_vectors(
     vectors: Embeddings, path: PathLike, format: str | None = None, *, threads: int | None = None
 ) -> None:
     """Write vectors so that `path` is replaced only by a whole file. Only fastText's format keeps their n-grams."""
-    path, format, threads = Path(path), choose_format(path, format, vectors.words), choose_threads(threads)
-    words, matrix = vectors.words, vectors.matrix
+    words, matrix, asked = vectors.words, vectors.matrix, format
+    format = choose_format(path, asked, words, vectors.subwords is not None)
+    path, threads = Path(path), choose_threads(threads)
+    if vectors.subwords and not asked and format != "fasttext":
+        log.info(
+            "%s can't hold n-grams, so unseen words get no vectors from it. A name ending in .bin keeps them.", path
+        )
     if not len(words) or not 1 <= matrix.shape[1] <= MAX_DIM:
         raise W2VError(
             f"A file needs a word or more, of 1 to {MAX_DIM:,} dimensions, and not the shape {matrix.shape}."
@@ -31,7 +38,7 @@ def write_vectors(
             _write_one(file, vectors, format, threads)
         return
     with open_output(beside[0]) as names, open_output(path) as file:  # both are whole before either replaces its file
-        write_lines(names, words)
+        write_lines(names, _metadata(words) if format == "projector" else words)
         names.flush()
         if format == "numpy":
             from w2vcli.vectors.formats import arrays
@@ -40,7 +47,7 @@ def write_vectors(
         else:
             from w2vcli.vectors.formats import text
 
-            text.write(file, None, matrix, threads)
+            text.write(file, None, matrix, threads, format)
 
 
 def write_fasttext(model: Model, path: PathLike) -> None:
@@ -50,6 +57,13 @@ def write_fasttext(model: Model, path: PathLike) -> None:
     choose_format(path, "fasttext", model.vocabulary.words)
     with open_output(Path(path)) as file:
         fasttext.write(file, model)
+
+
+def _metadata(words: Sequence[str]) -> Sequence[str]:
+    """TensorBoard skips a line that JavaScript finds blank. A second column, which needs titles, fills every line."""
+    if all(word.replace("\ufeff", "").strip() for word in words):
+        return words
+    return ["word\trow", *(f"{word}\t{row}" for row, word in enumerate(words))]
 
 
 def _write_one(file: BinaryIO, vectors: Embeddings, format: str, threads: int) -> None:
@@ -66,4 +80,4 @@ def _write_one(file: BinaryIO, vectors: Embeddings, format: str, threads: int) -
     else:
         from w2vcli.vectors.formats import text
 
-        text.write(file, vectors.words, vectors.matrix, threads, header=format == "text")
+        text.write(file, vectors.words, vectors.matrix, threads, format)
