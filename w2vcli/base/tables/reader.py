@@ -242,7 +242,9 @@ def _from_file(
                 marked, sample = sample.startswith("\ufeff"), sample.removeprefix("\ufeff")
                 if "\0" in sample and errors == "strict":
                     raise UnicodeError
-                in_place = in_place and (encoding, errors, marked) == ("utf-8", "strict", False) and text.newlines != "\r"
+                in_place = (
+                    in_place and (encoding, errors, marked) == ("utf-8", "strict", False) and text.newlines != "\r"
+                )
                 if (keys := json_keys(sample)) is not None:
                     table = _Json(name, connection)
                     table.names, table.rows = keys, _JSON
