@@ -85,6 +85,7 @@ NOT_WRAPPED = {
     "logs": lambda rng: f"info: {rng.choice(ITEMS)} left. Took {rng.randint(1, 999)} ms {sentence(rng, WORDS, 1, 2)}",
     "sentences": lambda rng: sentence(rng).capitalize() + ".",
     "even sentences": lambda rng: f"mr. {sentence(rng, WORDS, 30, 30)[:60].rsplit(' ', 1)[0]}.",
+    "cut prose": lambda rng: f"{sentence(rng, WORDS, 2, 6)}. {sentence(rng, WORDS, 2, 30)}."[:70],
     "cut lines": lambda rng: sentence(rng, WORDS, 30, 30)[:70],
 }
 

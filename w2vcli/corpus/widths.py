@@ -15,6 +15,7 @@ from w2vcli.base.tokens import SOFT_BREAK
 STRETCH = 128  # lines
 FEWEST_LINES = 4  # full ones, to believe in a width; five times as many where there is no punctuation
 NARROWEST, WIDEST = 25, 250
+SLACK = 6  # characters either side of the width, for prose, which is often wrapped by hand or edited afterwards
 
 LINE = np.dtype([(name, np.int32) for name in ("length", "indent", "first_word", "words", "stops", "initial", "final")])
 
@@ -69,8 +70,8 @@ def _in_sentence(line: Any, following: Any) -> bool:
 @inner
 def _may_go_on(line: Any, following: Any, wrap: Wrap) -> bool:
     """Whether neither a blank line nor an indent starts a paragraph here."""
-    indented = following.indent > wrap.margin and not (wrap.punctuated and _in_sentence(line, following))
-    return line.length > 0 and following.length > 0 and not indented
+    in_block = wrap.punctuated and following.indent == line.indent and _in_sentence(line, following)
+    return line.length > 0 and following.length > 0 and (following.indent <= wrap.margin or in_block)
 
 
 @inner
@@ -111,17 +112,18 @@ def _has_edge(ends: NDArray[np.intp], counts: NDArray[np.int64]) -> bool:
 @inner
 def _judge(lines: Lines, counts: NDArray[np.int64]) -> Wrap:
     """How these lines were wrapped. The last one only shows what follows. `counts` is scratch."""
-    margin, stops, filled = WIDEST, 0, 0
+    margin, stops, endings, filled = WIDEST, 0, 0, 0
     for line in lines:
         if line.length:
             margin, stops, filled = min(margin, line.indent), stops + line.stops, filled + 1
-    wrap = Wrap(0, margin, 20 * stops >= filled, False)
+            endings += _ends_sentence(line)
+    wrap = Wrap(0, margin, 20 * min(stops, endings) >= filled, False)
     counts[:] = 0
     lengths, full_lengths, words, initials = counts[0], counts[1], counts[2], counts[3]
     for number in range(len(lines) - 1):
         lengths[min(lines[number].length, _BINS - 1)] += _may_go_on(lines[number], lines[number + 1], wrap)
     width, breaks = _top(lengths), _total_and_most(lengths)[0]
-    edge = width * 9 // 10 if wrap.punctuated else width  # prose is often wrapped by hand, or edited afterwards
+    edge = width - SLACK * wrap.punctuated
     full = inside = over = 0
     for number in range(len(lines) - 1):
         line, following = lines[number], lines[number + 1]
@@ -134,10 +136,11 @@ def _judge(lines: Lines, counts: NDArray[np.int64]) -> Wrap:
             initials[following.initial % _BINS] += 1
     if wrap.punctuated:
         fits = full >= FEWEST_LINES and 2 * full >= breaks and 10 * over <= filled
-    else:  # lines that were cut, and not wrapped, all have one length
-        ragged = 2 * _total_and_most(full_lengths)[1] <= full
-        fits = full >= 5 * FEWEST_LINES and 10 * full >= 7 * breaks and not over and ragged
-    varied = 5 * max(_total_and_most(words)[1], _total_and_most(initials)[1]) <= 3 * full + 5  # unlike walks and logs
+    else:
+        fits = full >= 5 * FEWEST_LINES and 10 * full >= 7 * breaks and not over
+    # Cut lines have one length, walks one number of words, and logs one way to start.
+    alike = max(_total_and_most(full_lengths)[1], _total_and_most(words)[1], _total_and_most(initials)[1])
+    varied = 5 * alike <= 3 * full + 5
     believed = fits and varied and 5 * inside >= 2 * full and NARROWEST <= width <= WIDEST
     return Wrap(width * believed, margin, wrap.punctuated, filled - 1 - breaks >= 2 * (breaks - full) + 1)
 
