@@ -29,7 +29,7 @@ def display_name(path: PathLike) -> str:
     return "standard input" if os.fspath(path) == STDIN else os.fspath(path)
 
 
-def _compression(head: bytes) -> str | None:
+def compression_of(head: bytes) -> str | None:
     match = _SIGNATURES.match(head)
     return match.lastgroup if match else None
 
@@ -152,7 +152,7 @@ def open_with_source(path: PathLike) -> Iterator[tuple[io.BufferedReader, IO[byt
                 stream = source
             else:
                 stream = io.BufferedReader(_Source(source, name, head))
-            if (compression := _compression(head)) == "zip":
+            if (compression := compression_of(head)) == "zip":
                 stream = io.BufferedReader(_Source(stack.enter_context(_open_zip(stream, name)), name))
             elif compression:
                 stream = io.BufferedReader(_Source(stack.enter_context(_unpacked(stream, compression)), name))

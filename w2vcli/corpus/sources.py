@@ -12,7 +12,8 @@ from typing import Any
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.reading import Reading
-from w2vcli.base.streams import STDIN, open_with_source
+from w2vcli.base.settings import MAX_TOKEN_BYTES
+from w2vcli.base.streams import STDIN, compression_of, open_with_source
 from w2vcli.base.tables.layout import is_parquet
 from w2vcli.base.tokens import TOKEN_END
 from w2vcli.corpus.tokenizer import SENTENCE_END
@@ -20,6 +21,8 @@ from w2vcli.corpus.tokenizer import SENTENCE_END
 Source = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]]
 
 PIECE_SIZE = 1 << 19  # bytes or characters: a piece and its tokens stay in a core's cache
+
+_PDF = b"%PDF-"
 
 
 class BadText(Exception):
@@ -72,7 +75,7 @@ def corpus_files(source: Source) -> list[Path]:
 
 def _check_start(raw: bytes, text: str, reading: Reading) -> None:
     """Name the commonest wrong files, and don't let --replace-invalid turn one into noise."""
-    if raw.startswith(b"%PDF-"):
+    if raw.startswith(_PDF):
         raise BadText("this is a PDF, not plain text. Extract its text first, for example with pdftotext.")
     if is_parquet(raw):
         raise BadText("this is a Parquet table, not plain text. Name one of its columns with --column NAME.")
@@ -127,6 +130,19 @@ def file_text(path: Path, reading: Reading, on_read: Callable[[int], None]) -> I
             offset += len(raw)
             before, position = position, stored.tell() if stored.seekable() else offset
             on_read(position - before)
+
+
+def short_text(path: Path, encoding: str) -> str | None:
+    """All that `file_text` would give, sooner, if the file is too short and too plain for any message to name it."""
+    try:
+        with io.FileIO(path) as file:
+            raw = file.readall()
+        text = raw.decode(encoding).removeprefix("\ufeff")
+        if "\0" in text or compression_of(raw) or raw.startswith(_PDF) or len(text.encode()) > MAX_TOKEN_BYTES:
+            return None
+    except (OSError, UnicodeError):
+        return None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _join(sentence: Any) -> tuple[str, int]:

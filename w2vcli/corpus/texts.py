@@ -6,7 +6,7 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.streams import STDIN, display_name
 from w2vcli.base.tables.reader import list_names
 from w2vcli.corpus.arrays import Numbers, holds_integer_lists, integer_batches
-from w2vcli.corpus.sources import PIECE_SIZE, BadText, file_text, list_text
+from w2vcli.corpus.sources import PIECE_SIZE, file_text, list_text, short_text
 from w2vcli.corpus.tables import column_text, columns_in, is_frame, table_columns
 from w2vcli.corpus.wrapping import Unwrapper
 
@@ -64,14 +64,6 @@ def _unless_a_table(path: Path, pieces: Iterator[str], reading: Reading, regular
     yield from pieces
 
 
-def _short_text(pieces: Iterator[str]) -> str | None:
-    """All of a text, if no fault in it could need its file's name."""
-    with suppress(BadText, W2VError):
-        if len((text := "".join(islice(pieces, 3))).encode()) <= MAX_TOKEN_BYTES and next(pieces, None) is None:
-            return text
-    return None
-
-
 def plain_texts(
     files: list[Path], sizes: list[int | None], reading: Reading, unwrapper: Unwrapper | None, on_read: OnRead
 ) -> Iterator[Text]:
@@ -91,7 +83,7 @@ def plain_texts(
         checked[extension := os.path.splitext(path)[1]] += 1  # noqa: PTH122 (it is several times as fast)
         check = not reading.plain and (checked[extension] <= CHECKED_FILES or size is None)
         if not check and size is not None and size <= MAX_TOKEN_BYTES:
-            text = _short_text(file_text(path, reading, lambda _: None))
+            text = short_text(path, reading.encoding)
             if text is not None and not (reading.delimiter and '"' in text):  # an open quote ends with its file
                 text = unwrapper.whole(text) if unwrapper else text
                 short.append(text if text[-1:] in "\n" else text + "\n")
