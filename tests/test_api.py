@@ -39,6 +39,8 @@ def test_paths_lists_and_generators_give_the_same_vectors_and_write_nothing(tmp_
         (LINES, {"vector_size": 5}, "Look at 'dim'"),
         (LINES, {"epoch": 5}, "Look at 'epochs'"),
         (LINES, {"dim": 2.5}, "whole number"),
+        (LINES, {"start_from": {"a": [1.0]}}, "a path or w2v's Vectors"),
+        (LINES, {"phrases": "phrases.json"}, "use_phrases=Phrases.load"),
         (LINES, {"workers": 4}, "threads"),
         (LINES, {"watch": ("of", "to")}, "is no pair"),
     ],
@@ -46,6 +48,15 @@ def test_paths_lists_and_generators_give_the_same_vectors_and_write_nothing(tmp_
 def test_a_mistake_is_our_own_error(corpus, options, cause):
     with pytest.raises(w2vcli.W2VError, match=cause):
         w2vcli.train(corpus, **options)
+
+
+def test_vectors_start_a_run_as_their_file_does(tmp_path):
+    first = w2vcli.train([["Cat", "dog"]] * 9, tmp_path / "first.bin", dim=4, lowercase=True)
+    before, more = first.matrix.copy(), [["CAT", "wolf"]] * 9
+    direct = w2vcli.train(more, start_from=first, threads=1)
+    stored = w2vcli.train(more, start_from=tmp_path / "first.bin", threads=1, lowercase=True)
+    assert (direct.words, direct.matrix.tobytes()) == (stored.words, stored.matrix.tobytes())
+    assert np.array_equal(first.matrix, before)
 
 
 def test_progress_comes_by_callback():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from w2vcli.corpus import Source
     from w2vcli.corpus.phrases import FoundPhrases
     from w2vcli.runs.summary import TrainedVectors
+    from w2vcli.vectors.model import Model
     from w2vcli.vectors.vectors import Vectors, Word
 
 
@@ -106,6 +109,19 @@ def _pair(pair: tuple[Word, Word] | str) -> tuple[str, str] | str:
     return str(pair[0]), str(pair[1])
 
 
+def _start(start_from: PathLike | Vectors | None) -> Path | Model | None:
+    """Vectors start a run as a file of them would, and bring their tokenising if they were trained here."""
+    from w2vcli.vectors.model import Model
+    from w2vcli.vectors.vectors import Vectors
+
+    if isinstance(start_from, Vectors):
+        model = Model.from_rows(list(start_from.words), start_from.matrix)
+        return model if start_from.counts is None else replace(model, reading=start_from.reading)
+    if not isinstance(start_from, str | os.PathLike | None):
+        raise SettingsError(f"start_from takes a path or w2v's Vectors, not {start_from!r:.60}.")
+    return None if start_from is None else Path(start_from)
+
+
 def train(
     corpus: Source | None = None,
     output: PathLike | None = None,
@@ -113,7 +129,7 @@ def train(
     format: str | None = None,
     keep_old: bool = False,
     vocab: PathLike | None = None,
-    start_from: PathLike | None = None,
+    start_from: PathLike | Vectors | None = None,
     save_model: PathLike | None = None,
     threads: int | None = None,
     resume: bool = False,
@@ -147,7 +163,7 @@ def train(
         options=given,
         outputs=Outputs(path(output), format, keep_old, path(save_model), path(log)),
         vocab=vocab,
-        start_from=path(start_from),
+        start_from=_start(start_from),
         threads=threads,
         resume=resume,
         checkpoint_every=checkpoint_every,

@@ -61,3 +61,11 @@ def test_a_log_is_read():
     log, vectors = read_log(Path("plain.jsonl")), w2vcli.load("plain.txt")
     assert log.finished
     assert log.after["cat", "dog"] == pytest.approx(vectors.similarity("cat", "dog"), abs=1e-6)
+
+
+def test_wrapped_and_decomposed_text_still_resumes_and_matches_its_record():
+    words = w2vcli.train(vocab="wrapped-vocab.txt", dim=4).words
+    assert {"caf\xe9", "cafe\u0301"} <= set(words)
+    resumed = w2vcli.train("wrapped.txt", "wrapped.bin", dim=4, threads=1, resume=True)
+    assert (resumed.words, resumed.summary.joined_lines) == (words, 0)
+    assert w2vcli.train("wrapped.txt", dim=4).summary.joined_lines

@@ -119,19 +119,19 @@ def _judge(lines: Lines, counts: NDArray[np.int64]) -> Wrap:
             endings += _ends_sentence(line)
     wrap = Wrap(0, margin, 20 * min(stops, endings) >= filled, False)
     counts[:] = 0
-    lengths, full_lengths, words, initials = counts[0], counts[1], counts[2], counts[3]
+    lengths, words, initials = counts[0], counts[1], counts[2]
     for number in range(len(lines) - 1):
         lengths[min(lines[number].length, _BINS - 1)] += _may_go_on(lines[number], lines[number + 1], wrap)
     width, breaks = _top(lengths), _total_and_most(lengths)[0]
     edge = width - SLACK * wrap.punctuated
-    full = inside = over = 0
+    full = flush = inside = over = 0
     for number in range(len(lines) - 1):
         line, following = lines[number], lines[number + 1]
         over += line.length > 2 * width - edge and line.words != 1
         if _may_go_on(line, following, wrap) and _reach(line, following) > edge:
             full += 1
             inside += _in_sentence(line, following)
-            full_lengths[line.length % _BINS] += 1
+            flush += line.length >= width - 1
             words[line.words % _BINS] += 1
             initials[following.initial % _BINS] += 1
     if wrap.punctuated:
@@ -139,8 +139,8 @@ def _judge(lines: Lines, counts: NDArray[np.int64]) -> Wrap:
     else:
         fits = full >= 5 * FEWEST_LINES and 10 * full >= 7 * breaks and not over
     # Cut lines have one length, walks one number of words, and logs one way to start.
-    alike = max(_total_and_most(full_lengths)[1], _total_and_most(words)[1], _total_and_most(initials)[1])
-    varied = 5 * alike <= 3 * full + 5
+    alike = max(_total_and_most(words)[1], _total_and_most(initials)[1])
+    varied = 5 * alike <= 3 * full + 5 and 4 * flush <= 3 * full + 2
     believed = fits and varied and 5 * inside >= 2 * full and NARROWEST <= width <= WIDEST
     return Wrap(width * believed, margin, wrap.punctuated, filled - 1 - breaks >= 2 * (breaks - full) + 1)
 
@@ -164,7 +164,7 @@ def soften(text: NDArray[np.uint32], ends: NDArray[np.intp], lines: Lines, alway
     `ends` has -1, the place of each line break, and the text's length. `lines` has a zeroed LINE for each line.
     With `always`, lines that don't seem wrapped are joined too, up to a blank line or a deeper indent.
     """
-    counts = np.zeros((4, _BINS), np.int64)
+    counts = np.zeros((3, _BINS), np.int64)
     breaks = len(lines) - 1
     stretches, measured, joined = max(breaks // STRETCH, 1), 0, 0
     for stretch in range(stretches):

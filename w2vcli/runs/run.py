@@ -36,7 +36,7 @@ class Job:
     options: dict[str, Any]
     outputs: Outputs
     vocab: PathLike | None = None
-    start_from: Path | None = None
+    start_from: Path | Model | None = None
     threads: int | None = None
     resume: bool | None = False  # None takes up a checkpoint without being asked, for commands that have no --resume
     checkpoint_every: float | None = None
@@ -87,7 +87,7 @@ def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
         return choose_corpus(job.source, job.vocab, reading), chosen, None
     if job.source is None:
         raise SettingsError("Name the text to go on with: w2v train NEW_CORPUS --from MODEL")
-    earlier = read_as_model(job.start_from)
+    earlier = job.start_from if isinstance(job.start_from, Model) else read_as_model(job.start_from)
     return (
         choose_corpus(job.source, None, inherit_reading(earlier, reading)),
         inherit_settings(earlier, settings),
@@ -98,7 +98,12 @@ def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
 def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
     files = corpus_files(choice.source)
     named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
-    inputs = [*files, *(named if files else ()), *choice.vocabulary_files, *filter(None, [job.start_from])]
+    inputs = [
+        *files,
+        *(named if files else ()),
+        *choice.vocabulary_files,
+        *[job.start_from] * isinstance(job.start_from, Path),
+    ]
     job.outputs.check_paths(settings, inputs)
 
 
