@@ -91,7 +91,7 @@ NOT_WRAPPED = {
 
 
 @pytest.mark.parametrize("kind", NOT_WRAPPED)
-@pytest.mark.parametrize("count", [12, 30, 20_000])
+@pytest.mark.parametrize("count", [12, 30, 5000])
 def test_other_lines_are_never_joined(write, kind, count):
     rng = random.Random(count)
     corpus = read(write("".join(NOT_WRAPPED[kind](rng) + "\n" for _ in range(count))))

@@ -61,11 +61,11 @@ def command(corpus: list[Path], path: Path, threads: int | None, tree: bool, as_
     if is_stdout(path) and (tree or as_json):
         raise SettingsError("With `-o -` the vocabulary takes standard output. Name a file to use --tree or --json.")
 
-    from w2vcli.corpus import corpus_files, count_corpus
+    from w2vcli.corpus import count_corpus, file_names
     from w2vcli.corpus.vocabulary_file import Record, read_record, record_path, write_vocabulary
 
     keep_old = click.get_current_context().get_parameter_source("path") is ParameterSource.DEFAULT
-    place, inputs = stand_in(path) if keep_old else path, [*corpus, *corpus_files(corpus)]
+    place, inputs = stand_in(path) if keep_old else path, [*map(str, corpus), *file_names(corpus)]
     check_output(place, inputs)
     if not is_stream(place):
         check_output(record_path(place), inputs)

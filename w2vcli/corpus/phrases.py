@@ -11,7 +11,7 @@ from w2vcli.base.phrases import Phrases
 from w2vcli.base.progress import OnProgress, ignore_progress
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import open_output
-from w2vcli.corpus import Source, corpus_files
+from w2vcli.corpus import Source, file_names
 from w2vcli.corpus.bigrams import spell
 from w2vcli.corpus.collocations import IdText, Search
 from w2vcli.corpus.reader import scan_corpus
@@ -61,7 +61,7 @@ def join_phrases(
     """
     if not search.joiner.isprintable() or (reading.delimiter or " ") in search.joiner:
         raise SettingsError(f"--joiner {search.joiner!r} would part a phrase again when it is read. Choose another.")
-    paths, files = [Path(path) for path in (output, save) if path is not None], corpus_files(source)
+    paths, files = [Path(path) for path in (output, save) if path is not None], file_names(source)
     if len({path.resolve() for path in paths}) < len(paths):
         raise SettingsError(f"{save} is named for both the text and the phrases. Give each its own file.")
     for path in paths:

@@ -1,6 +1,7 @@
 """From a source to a vocabulary: scan it, merge the spellings of each word, choose the words, and renumber the ids."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.files import PathLike
 from w2vcli.base.phrases import Phrases
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
@@ -17,7 +19,7 @@ from w2vcli.base.tokens import composed
 from w2vcli.corpus.collocations import IdText, Search
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner
-from w2vcli.corpus.sources import Source, corpus_files, is_paths
+from w2vcli.corpus.sources import Source, file_names, is_paths
 from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.texts import column_texts, memory_texts, plain_texts, stored_sizes
@@ -36,7 +38,7 @@ class Counts:
     distinct: int  # words, before any were dropped
     lines: int  # those that held a token
     digest: str  # of the tokens and lines read, so the tokenising options and `max_tokens` change it too
-    files: list[Path]
+    files: list[str]
     joined: int  # line breaks that wrapping had made
     phrases: Phrases | None  # those that were given, or found
 
@@ -56,7 +58,7 @@ class Scan:
     word_ids: NDArray[np.int32]  # the id in the lexicon for each id that was given to `keep`
     tokens: int
     digest: str
-    files: list[Path]
+    files: list[str]
     joined: int
     phrases: Phrases | None = None
 
@@ -117,7 +119,7 @@ def read_corpus(
         return Corpus(**vars(counts), tokens=store.array())
 
 
-def _name(files: list[Path]) -> str:
+def _name(files: list[str]) -> str:
     return display_name(files[0]) if len(files) == 1 else "the corpus"
 
 
@@ -128,10 +130,10 @@ def scan_corpus(
     keep: Callable[[NDArray[np.int32]], None],
     on_progress: OnProgress,
     blank_lines: bool = False,
-    files: list[Path] | None = None,
+    files: Iterable[PathLike] | None = None,
 ) -> Scan:
     """Tokenise and count. `keep` and `blank_lines` are the `Scanner`'s. `files` are the source's, if they are known."""
-    files = corpus_files(source) if files is None else files
+    files = file_names(source) if files is None else list(map(os.fspath, files))
     sizes = stored_sizes(files)
     total = sum(filter(None, sizes)) if files and not reading.max_tokens and None not in sizes else None
     unit = "bytes" if files else "tokens" if reading.column is None else "rows"

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -35,21 +36,25 @@ def is_paths(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, seen: set[Path]) -> Iterator[str]:
     seen.add(folder.resolve())
-    with os.scandir(folder) as entries:  # which know folders from files without asking for each
-        names = sorted((entry.name, entry.is_dir()) for entry in entries)
-    for name, is_folder in names:
-        if name.startswith(".") or name in ("Thumbs.db", "desktop.ini"):
+    with os.scandir(folder) as listing:  # which knows folders from files without asking for each
+        entries = sorted(listing, key=attrgetter("name"))
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in ("Thumbs.db", "desktop.ini"):
             continue
-        path = folder / name
-        if not is_folder:
-            yield path
-        elif path.resolve() not in seen:  # a link may lead back up
-            yield from _walk(path, seen)
+        if not entry.is_dir():
+            yield entry.path
+        elif Path(entry).resolve() not in seen:  # a link may lead back up
+            yield from _walk(Path(entry), seen)
 
 
 def corpus_files(source: Source) -> list[Path]:
+    """`file_names` as paths, which take several times as long to make."""
+    return list(map(Path, file_names(source)))
+
+
+def file_names(source: Source) -> list[str]:
     """The files that reading this source opens, in order, with "-" for standard input. Token lists have none.
 
     A folder stands for the files in and below it, sorted by name, without the hidden ones.
@@ -66,7 +71,7 @@ def corpus_files(source: Source) -> list[Path]:
             if isinstance(name, str):
                 advice += ' A string is taken as a path: to train on sentences, give token lists, as in [["a", "b"]].'
             raise W2VError(f"{shown} does not exist. {advice}")
-        found = list(_walk(path, set())) if os.fspath(name) != STDIN and path.is_dir() else [path]
+        found = list(_walk(path, set())) if os.fspath(name) != STDIN and path.is_dir() else [str(path)]
         if not found:
             raise W2VError(f"The folder {path} holds no files, hidden ones aside. Name a corpus.")
         files += found
@@ -90,7 +95,7 @@ def _check_start(raw: bytes, text: str, reading: Reading) -> None:
         raise BadText(f"too little of this is {reading.encoding} text. Name a text file, and its --encoding.")
 
 
-def file_text(path: Path, reading: Reading, on_read: Callable[[int], None]) -> Iterator[str]:
+def file_text(path: PathLike, reading: Reading, on_read: Callable[[int], None]) -> Iterator[str]:
     """The text of a file, with "\\n" for every line end. `on_read` is told how many stored bytes each piece took."""
     decoder = codecs.getincrementaldecoder(reading.encoding)("replace" if reading.replace_invalid else "strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
@@ -132,7 +137,7 @@ def file_text(path: Path, reading: Reading, on_read: Callable[[int], None]) -> I
             on_read(position - before)
 
 
-def short_text(path: Path, encoding: str) -> str | None:
+def short_text(path: PathLike, encoding: str) -> str | None:
     """All that `file_text` would give, sooner, if the file is too short and too plain for any message to name it."""
     try:
         with io.FileIO(path) as file:

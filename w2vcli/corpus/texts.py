@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from w2vcli.base.errors import W2VError
@@ -50,7 +49,7 @@ def _basket_delimiter(start: str, name: str, reading: Reading) -> str | None:
     return None
 
 
-def _unless_a_table(path: Path, pieces: Iterator[str], reading: Reading, regular: bool) -> Iterator[str]:
+def _unless_a_table(path: str, pieces: Iterator[str], reading: Reading, regular: bool) -> Iterator[str]:
     name, anyway = display_name(path), "To read it as plain text all the same, add --plain."
     columns = table_columns(path, reading) if regular else None
     start = "" if columns else next(pieces, "")
@@ -65,7 +64,7 @@ def _unless_a_table(path: Path, pieces: Iterator[str], reading: Reading, regular
 
 
 def plain_texts(
-    files: list[Path], sizes: list[int | None], reading: Reading, unwrapper: Unwrapper | None, on_read: OnRead
+    files: list[str], sizes: list[int | None], reading: Reading, unwrapper: Unwrapper | None, on_read: OnRead
 ) -> Iterator[Text]:
     """Short files are given many at a time, since each text costs a scan as much as several thousand bytes do."""
     short: list[str] = []
@@ -98,7 +97,7 @@ def plain_texts(
     yield from flush()
 
 
-def column_texts(files: list[Path], sizes: list[int | None], reading: Reading, on_read: OnRead, threads: int) -> Texts:
+def column_texts(files: list[str], sizes: list[int | None], reading: Reading, on_read: OnRead, threads: int) -> Texts:
     """Empty files are passed over, such as the `_SUCCESS` in a folder of Parquet files."""
     tables = (
         (path, column_text(path, reading.column, reading, on_read, threads))
@@ -149,13 +148,13 @@ def memory_texts(source: Any, reading: Reading, on_read: OnRead, threads: int) -
     return Texts(True, [("Sentence", pieces())])
 
 
-def _stored_size(path: Path) -> int | None:
+def _stored_size(path: str) -> int | None:
     with suppress(OSError):  # opening it will say what is wrong
-        if str(path) != STDIN and stat.S_ISREG((about := path.stat()).st_mode):
+        if path != STDIN and stat.S_ISREG((about := os.stat(path)).st_mode):  # noqa: PTH116
             return about.st_size
     return None
 
 
-def stored_sizes(files: list[Path]) -> list[int | None]:
+def stored_sizes(files: list[str]) -> list[int | None]:
     """The bytes in each file, or None for one that can be read only once."""
     return list(map(_stored_size, files))

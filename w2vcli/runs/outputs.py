@@ -8,6 +8,7 @@ from pathlib import Path
 
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import (
+    PathLike,
     check_output,
     disk_of,
     free_space,
@@ -66,7 +67,7 @@ class Outputs:
         first = self.vectors if self.vectors and files[0] in self._vector_paths else files[0]
         return first.with_name(first.name + ".checkpoint")
 
-    def check_paths(self, settings: Settings, inputs: Sequence[Path], replaceable: Path | None = None) -> None:
+    def check_paths(self, settings: Settings, inputs: Sequence[PathLike], replaceable: Path | None = None) -> None:
         """No output may be one of `inputs`. If `replaceable` is a model file, the saved model alone may replace it."""
         if self.vectors and settings.subwords and not self.format:
             if choose_format(self.vectors) == "binary":

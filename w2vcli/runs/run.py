@@ -14,7 +14,7 @@ from w2vcli.base.options import flag
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
-from w2vcli.corpus import Source, corpus_files, count_corpus, read_corpus
+from w2vcli.corpus import Source, count_corpus, file_names, read_corpus
 from w2vcli.runs.checkpoints import Checkpoint, fingerprint
 from w2vcli.runs.inputs import Choice, choose_corpus
 from w2vcli.runs.outputs import Outputs
@@ -96,15 +96,10 @@ def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
 
 
 def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
-    files = corpus_files(choice.source)
+    files = file_names(choice.source)
     named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
-    inputs = [
-        *files,
-        *(named if files else ()),
-        *choice.vocabulary_files,
-        *[job.start_from] * isinstance(job.start_from, Path),
-    ]
-    job.outputs.check_paths(settings, inputs)
+    start = [job.start_from] if isinstance(job.start_from, Path) else []
+    job.outputs.check_paths(settings, [*files, *(named if files else ()), *choice.vocabulary_files, *start])
 
 
 def _follow(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, stop: DeferredStop) -> None:
