@@ -1,6 +1,7 @@
 import json
 import random
 import textwrap
+import unicodedata
 from unittest.mock import patch
 
 import pytest
@@ -61,6 +62,11 @@ def test_the_same_as_a_paragraph_on_each_line(write, width, style):
 )
 def test_other_kinds_of_prose(write, texts):
     assert lines_of(read(write(wrapped(texts)))) == tokenise("\n".join(texts))
+
+
+def test_decomposed_accents_take_no_room(write):
+    text = wrapped(paragraphs(200, words=[*WORDS, "été", "répété", "Éléonore"]), between="\n")
+    assert lines_of(read(write(unicodedata.normalize("NFD", text)))) == lines_of(read(write(text)))
 
 
 def test_unmarked_paragraphs_end_at_their_short_lines(write):

@@ -133,7 +133,7 @@ def scan_corpus(
     files: Iterable[PathLike] | None = None,
 ) -> Scan:
     """Tokenise and count. `keep` and `blank_lines` are the `Scanner`'s. `files` are the source's, if they are known."""
-    files = file_names(source) if files is None else list(map(os.fspath, files))
+    files = file_names(source) if files is None else [os.fspath(file) for file in files]
     sizes = stored_sizes(files)
     total = sum(filter(None, sizes)) if files and not reading.max_tokens and None not in sizes else None
     unit = "bytes" if files else "tokens" if reading.column is None else "rows"

@@ -49,8 +49,11 @@ def _measure(text: NDArray[np.uint32], start: int, end: int, line: Any) -> None:
     line.length, line.indent, line.first_word = end - start, first - start, after - first
     if 0 < end - start <= 2 * WIDEST:
         line.initial, line.final, line.words = text[first], text[last], 1
-        for place in range(after, end):
-            if text[place] <= 32 < text[place - 1]:
+        for place in range(first + 1, end):
+            if 0x300 <= text[place] < 0x370 or 0x1160 <= text[place] < 0x1200:  # parts of a decomposed letter
+                line.length -= 1
+                line.first_word -= place < after
+            elif text[place] <= 32 < text[place - 1]:
                 line.words += 1
                 line.stops += text[place - 1] == 46 or (text[place - 1] > 0x500 and text[place - 1] in _STOPS)
 
