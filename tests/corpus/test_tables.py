@@ -9,6 +9,7 @@ import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -17,6 +18,7 @@ import pytest
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.reading import Reading
+from w2vcli.base.tables import checks
 from w2vcli.corpus.sources import BadText
 from w2vcli.corpus.tables import column_text, table_columns
 
@@ -157,6 +159,35 @@ def test_no_header(save):
     assert read(path, "2") == ["the first of the two reviews here", "and this is the second of them"]
 
 
+def test_a_name_that_is_only_a_cell_drops_no_rows(save):
+    with pytest.raises(W2VError, match="no column 'test'"):
+        read(save("id,split,text\n1,train,a\n2,test,b\n3,train,c\n"), "test")
+    assert read(save("2,the first of the two reviews here\n1,the second\n"), "2")[1:] == ["the second"]
+
+
+@pytest.mark.parametrize("show", [repr, json.dumps, lambda tokens: str(np.array(tokens))])
+def test_lists_that_a_csv_file_holds_as_text(save, show):
+    lists = [["new york", "it's", "007"], [], ['"', "a\u00a0b", "\\", "😀"]]
+    content = written([("id", "text"), *enumerate(map(show, lists))])
+    assert read(save(content)) == read(pd.read_csv(io.StringIO(content))) == lists
+    assert read(save("id,text\n1,[1]\n2,[2] a note\n")) == ["[1]", "[2] a note"]
+
+
+def test_long_cells_whose_lines_look_like_rows(save):
+    cell = 'Some "wrapped" prose, and more\n' * 30_000
+    assert read(save(written([("id", "text"), *[(1, cell)] * 50]))) == [cell.replace("\n", " ")] * 50
+
+
+@pytest.mark.parametrize("block", [1, 3, 64])
+def test_an_unclosed_quote_is_found_as_the_csv_module_finds_it(save, monkeypatch, block):
+    monkeypatch.setattr(checks, "BLOCK_BYTES", block)
+    chance = random.Random(block)
+    for _ in range(1000):
+        text = "".join(chance.choices('a,\n""', k=chance.randrange(16)))
+        ends_open = list(csv.reader(io.StringIO(text + "\nend")))[-1] != ["end"]
+        assert (checks.unclosed_quote(save(text), ",", '"') is not None) == ends_open, text
+
+
 def test_a_cell_as_long_as_a_book(save):
     book = "word, " * 500_000
     for content in (written([("id", "text", "year"), (1, book, 1900), (2, "b", 1901)]), json_lines([book, "b"])):
@@ -164,10 +195,12 @@ def test_a_cell_as_long_as_a_book(save):
         assert "text" in table_columns(path, Reading())
 
 
-@pytest.mark.parametrize("row", ["7,one,two,three\n", "7\n", '7,"never closed,5\n', '7,"a" b,5\n'])
+@pytest.mark.parametrize(
+    "row", ["7,one,two,three\n", "7\n", '7,"never closed,5\n', '7,"a" b,5\n', '7, "open,5\n', '7,"a" "b,5\n']
+)
 @pytest.mark.parametrize("after", [0, 3])
 def test_a_bad_row_is_never_dropped(save, row, after):
-    with pytest.raises(W2VError, match=r"table.csv, row 33\b"):
+    with pytest.raises(W2VError, match=r"table.csv, (row|line) 33\b"):
         read(save("Title\nid,text,stars\n" + "1,a,5\n" * 30 + row + "1,a,5\n" * after))
 
 
@@ -210,11 +243,11 @@ def test_lists_are_tokens(save):
     for content in (json_lines([[2**62 + 1, 7]]), parquet([[2**62 + 1, 7]])):
         assert read(save(content)) == [[str(2**62 + 1), "7"]]
     for content in (json_lines([[["a"]]]), parquet([[["a"]]]), json_lines([["a"], "b"]), parquet([["a\1"]])):
-        with pytest.raises(W2VError, match="token"):
+        with pytest.raises(W2VError, match=r"table\.csv"):
             read(save(content))
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, lambda cells: pa.table(cells).to_reader()])
 def test_frames(frame):
     assert read(frame({"id": range(6), "text": [*TEXTS, None]})) == [*LINES, ""]
     assert read(frame({"text": LISTS})) == [tokens or [] for tokens in LISTS]

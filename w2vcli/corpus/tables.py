@@ -3,9 +3,13 @@
 `column_text` reads one, and `table_columns` tells a table that was given without the name of a column.
 """
 
+import ast
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +20,17 @@ from w2vcli.base.streams import STDIN, open_bytes
 from w2vcli.base.tables.layout import SAMPLE_SIZE, TITLE_ROWS, find_layout, is_parquet, json_keys
 from w2vcli.base.tables.reader import open_table, place_of
 from w2vcli.corpus.sources import PIECE_SIZE, BadText, list_text
-from w2vcli.corpus.tokenizer import SENTENCE_END, TOKEN_END
+from w2vcli.corpus.tokenizer import SENTENCE_END
 
 FRAME_ROWS = 1024  # taken from pandas at a time
 
+_JOINED = """CASE WHEN regexp_matches(list_aggregate(cell, 'string_agg', ''), '[\\x00\\x01]')
+    THEN error('a token holds the control character U+0000 or U+0001')
+    ELSE list_aggregate(cell, 'string_agg', chr(0)) END"""
+_MIXED = "every cell must be text, or every one a list of tokens, unlike"
+_ITEM = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|-?\d++"""
+_find_items = re.compile(_ITEM).findall
+_is_printed_list = re.compile(rf"\[\s*+(?:(?:{_ITEM}),?+\s*+)*+\]").fullmatch
 _is_named_as_table = re.compile(r"(?i)\.(csv|tsv|tab|psv)(\.\w+)?\Z").search
 _NAME = r' ?(?:"[^"\n]{0,64}+"|[^\s\t,;|]{0,64}+(?: [^\s\t,;|]{1,64}+){0,4}+)'
 _may_have_header = re.compile(rf"(?:.{{0,200}}+\n){{0,{TITLE_ROWS}}}?{_NAME}(?:[\t,;|]{_NAME})++\r?\n").match
@@ -87,7 +98,7 @@ def column_text(
     up to a file's stored bytes, or to a frame's rows. The table is open until the pieces end or are closed.
     """
     if hasattr(source, "iloc"):
-        return _pandas_text(source, column, on_read)
+        return _pandas_text(source, column, reading, on_read)
     pieces = _queried_text(source, str(column), reading, on_read, threads)
     return ColumnText(next(pieces), pieces)
 
@@ -96,17 +107,36 @@ def _cut(text: str) -> Iterator[str]:
     return (text[start : start + 2 * PIECE_SIZE] for start in range(0, len(text), 2 * PIECE_SIZE))
 
 
-def _lines(cells: list[str], reading: Reading | None = None) -> Iterator[str]:
-    text = TOKEN_END.join([*cells, ""])
-    if text.count(TOKEN_END) > len(cells):
-        if reading and reading.replace_invalid:
-            yield from _lines([cell.replace("\0", "\ufffd") for cell in cells])
-            return
-        yield from _lines(cells[: next(row for row, cell in enumerate(cells) if "\0" in cell)])
+def _lines(cells: list[str], reading: Reading) -> Iterator[str]:
+    text = "\n".join([*cells, ""])
+    if "\r" in text or "\n" in "".join(cells):  # which is found much sooner than the line ends are counted
+        text = "".join([cell.replace("\r\n", " ").replace("\r", " ").replace("\n", " ") + "\n" for cell in cells])
+    if "\0" in text and not reading.replace_invalid:
+        yield from _cut(text[: text.index("\0")])
         raise BadText("this cell holds a zero byte, which is not text. Remove it, or add --replace-invalid.")
-    if "\r" in text:
-        text = text.replace("\r\n", " ").replace("\r", " ")
-    yield from _cut(text.replace("\n", " ").replace(TOKEN_END, "\n"))
+    yield from _cut(text.replace("\0", "\ufffd"))
+
+
+def _printed_list(cell: str) -> list[str]:
+    if cell and not _is_printed_list(cell):
+        raise BadText(f"{_MIXED} {cell!r:.60}.")
+    if "\\" not in cell:
+        return [item.strip(item[0]) if item[0] in "'\"" else item for item in _find_items(cell)]
+    try:
+        with suppress(ValueError):
+            return json.loads(cell)
+        return list(map(ast.literal_eval, _find_items(cell)))
+    except (ValueError, SyntaxError):
+        raise BadText(f"{_MIXED} {cell!r:.60}.") from None
+
+
+def _cells_text(batches: Iterator[list[str]], reading: Reading) -> ColumnText:
+    """Cells of text, unless the first are lists as Python or JSON prints them, which is how a CSV file holds one."""
+    first = next(batches, [])
+    batches = chain([first], batches)
+    if all(map(_is_printed_list, filter(None, first))) and any(len(_find_items(cell)) > 1 for cell in first):
+        return ColumnText(True, list_text(map(_printed_list, chain.from_iterable(batches)), lambda _: None))
+    return ColumnText(False, (piece for cells in batches for piece in _lines(cells, reading)))
 
 
 def _queried_text(
@@ -118,26 +148,29 @@ def _queried_text(
         raise W2VError(f"A column is read from a file, or a pandas, polars or Arrow table, not {source!r:.60}.")
     errors = "replace" if reading.replace_invalid else "strict"
     with open_table(source, column, encoding=reading.encoding, errors=errors, threads=threads) as table:
-        sql, lists = table.column(column)
-        if lists:
-            marked = f"regexp_matches(array_to_string({sql}, ''), '[\\x00\\x01]')"
-            fault = "error('a token holds the control character U+0000 or U+0001')"
-            sql = f"CASE WHEN {marked} THEN {fault} ELSE array_to_string({sql}, chr(0)) END"
-        yield lists
+        found = table.column(column)
         left = Path(source).stat().st_size if not frame and Path(source).is_file() else None
-        for cells in table.batches(f"coalesce({sql}, '')"):
-            size = 0
-            for piece in _cut(SENTENCE_END.join([*cells, ""])) if lists else _lines(cells, reading):
-                size += len(piece)
-                yield piece
-            if left is not None:  # DuckDB doesn't say where it is
-                size = min(size, left)
-                left -= size
-            on_read(len(cells) if frame else size)
-        on_read(left or 0)
+
+        def batches() -> Iterator[list[str]]:
+            nonlocal left
+            for cells in table.batches(found, f"coalesce({_JOINED if found.lists else 'cell'}, '')"):
+                yield cells
+                size = len(cells) if frame else sum(map(len, cells))
+                if left is not None:  # an estimate, as DuckDB doesn't say where it is
+                    size = min(size, left)
+                    left -= size
+                on_read(size)
+            on_read(left or 0)
+
+        if found.lists:
+            text = ColumnText(True, (piece for cells in batches() for piece in _cut(SENTENCE_END.join([*cells, ""]))))
+        else:
+            text = _cells_text(batches(), reading)
+        yield text.lists
+        yield from text.pieces
 
 
-def _pandas_text(frame: Any, column: Any, on_read: Callable[[int], None]) -> ColumnText:
+def _pandas_text(frame: Any, column: Any, reading: Reading, on_read: Callable[[int], None]) -> ColumnText:
     """The cells are Python's objects already, of any mix of types, which DuckDB would print where they disagree."""
     if not hasattr(frame, "columns"):
         raise W2VError("A Series has no columns. Give its DataFrame, or leave out the column.")
@@ -153,14 +186,14 @@ def _pandas_text(frame: Any, column: Any, on_read: Callable[[int], None]) -> Col
             yield (batch := [cell if there else [] if lists else "" for cell, there in cells])
             on_read(len(batch))
 
-    def texts() -> Iterator[str]:
+    def texts() -> Iterator[list[str]]:
         for cells in batches():
             for row, cell in enumerate(cells):
-                if isinstance(cell, Iterable) and not isinstance(cell, str):
-                    yield from _lines(list(map(str, cells[:row])))
-                    raise BadText(f"every cell must be text, or every one a list of tokens, unlike {cell!r:.60}.")
-            yield from _lines(list(map(str, cells)))
+                if not isinstance(cell, str) and isinstance(cell, Iterable):
+                    yield list(map(str, cells[:row]))
+                    raise BadText(f"{_MIXED} {cell!r:.60}.")
+            yield list(map(str, cells))
 
-    return ColumnText(
-        lists, list_text((cell for cells in batches() for cell in cells), lambda _: None) if lists else texts()
-    )
+    if lists:
+        return ColumnText(True, list_text(chain.from_iterable(batches()), lambda _: None))
+    return _cells_text(texts(), reading)

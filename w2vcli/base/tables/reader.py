@@ -18,6 +18,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.streams import display_name, open_bytes
+from w2vcli.base.tables.checks import has_one_line_end, line_at, unclosed_quote
 from w2vcli.base.tables.layout import NO_SEPARATOR, SAMPLE_SIZE, find_layout, is_parquet, json_keys, list_names
 
 if TYPE_CHECKING:
@@ -33,9 +34,10 @@ _OPTIONS = {
     "python_enable_replacements": False,
 }
 _TEXT_FILE = "$path, compression = 'uncompressed', hive_partitioning = false"
+# In parallel, DuckDB guesses where rows start, and guesses wrong within quoted cells of many lines.
 _CSV = f"""read_csv({_TEXT_FILE}, auto_detect = false, columns = $columns, header = $header, delim = $separator,
     quote = $quote, escape = $escape, strict_mode = true, max_line_size = {MAX_ROW_BYTES},
-    buffer_size = {MAX_ROW_BYTES + 1024})"""
+    buffer_size = {MAX_ROW_BYTES}, parallel = false)"""
 _JSON = f"read_json_objects({_TEXT_FILE}, format = $format, maximum_object_size = {MAX_ROW_BYTES})"
 _PARQUET = "read_parquet($path, hive_partitioning = false)"
 _QUOTINGS = ({"quote": '"', "escape": '"'}, {"quote": '"', "escape": "\\"}, {"quote": "", "escape": ""})
@@ -60,6 +62,13 @@ def place_of(column: str, names: list[str], table: str) -> int:
 class Column(NamedTuple):
     sql: str  # a VARCHAR, or a list of them
     lists: bool
+
+
+class _ArrowStream:
+    """A polars frame by its standard interface alone. If DuckDB knows it for one, it asks for pyarrow."""
+
+    def __init__(self, frame: Any) -> None:
+        self.__arrow_c_stream__ = frame.__arrow_c_stream__
 
 
 class Table:
@@ -90,9 +99,9 @@ class Table:
             sql = f"list_transform({sql}, lambda item: decode(item))" if lists else f"decode({sql})"
         return Column(f"CAST({sql} AS VARCHAR{'[]' * lists})", lists)
 
-    def batches(self, sql: str) -> Iterator[list[str]]:
-        """The value, for each row, of an expression that gives text and never NULL. Memory is that of one batch."""
-        result, size = self.execute(f"SELECT {sql} FROM {self.rows}"), 16
+    def batches(self, column: Column, sql: str) -> Iterator[list[str]]:
+        """For each row, an expression in `cell` that gives text and never NULL. Memory is that of one batch."""
+        result, size = self.execute(f"SELECT {sql} FROM (SELECT {column.sql} AS cell FROM {self.rows})"), 16
         while rows := result.fetchmany(size):
             yield (cells := [row[0] for row in rows])
             some = cells[:: len(cells) // 64 + 1]
@@ -115,27 +124,34 @@ class _Json(Table):
             place_of(name, self.names, self.name)
         self.parameters[f"{key}_fault"] = f"every {name!r} must be text, or every one a list of tokens, unlike "
         fault = f"error(${key}_fault || left({text}, 60))"
-        if first != [("ARRAY",)]:  # the type is asked for only in doubt, since that parses the row again
+        if first != [("ARRAY",)]:  # types are asked for only in doubt, since that parses the row again
             nested = f"CASE WHEN {text}[1] IN ('[', '{{') THEN {kind} IN ('ARRAY', 'OBJECT') END"
             return Column(f"CASE WHEN {nested} THEN {fault} ELSE {text} END", False)
-        flat = f"""NOT list_has_any(json_type({text}, '$[*]'), ['ARRAY', 'OBJECT'])"""
-        tokens = f"CASE WHEN {flat} THEN json_extract_string({text}, '$[*]') ELSE {fault} END"
-        return Column(f"CASE WHEN {kind} = 'ARRAY' THEN {tokens} WHEN {text} <> '' THEN {fault} END", True)
+        nested = f"list_has_any(json_type({text}, '$[*]'), ['ARRAY', 'OBJECT'])"
+        nested = rf"CASE WHEN regexp_matches(json, '[\[,]\s*[\[{{]') THEN {nested} END"
+        return Column(f"""CASE WHEN {nested} THEN {fault} ELSE from_json_strict({text}, '["VARCHAR"]') END""", True)
 
 
 class _Delimited(Table):
     lines_above = 0  # those that DuckDB doesn't see
 
-    def settle_quotes(self, sample: str) -> None:
+    def settle_quotes(self, file: Path, sample: str) -> None:
         """Tab-separated files often have quotes that are only text, and some files escape theirs with a backslash.
 
         Only the whole file can tell. Any other has CSV's quotes, and needs no such pass.
         """
         import duckdb
 
-        quotings = [_QUOTINGS[0]]
+        separator, quotings = self.parameters["separator"], [_QUOTINGS[0]]
         quotings += [_QUOTINGS[1]] * ('\\"' in sample)
-        quotings += [_QUOTINGS[2]] * (self.parameters["separator"] in ("\t", "|", NO_SEPARATOR))
+        quotings += [_QUOTINGS[2]] * (separator in ("\t", "|", NO_SEPARATOR))
+        opened = [
+            unclosed_quote(file, separator, quoting["escape"]) if quoting["quote"] else None for quoting in quotings
+        ]
+        if not (quotings := [quoting for quoting, place in zip(quotings, opened, strict=True) if place is None]):
+            line = line_at(file, opened[0] or 0) + self.lines_above  # DuckDB would drop the rest without a word
+            remedy = "Close it, or if the file is cut off, copy it again."
+            raise W2VError(f"{self.name}, line {line:,}: a quote opens a cell, and none closes it. {remedy}")
         furthest, best = -1, quotings[0]
         for quoting in quotings if len(quotings) > 1 else ():
             self.parameters |= quoting
@@ -179,22 +195,6 @@ def _not_text(encoding: str) -> str:
     )
 
 
-def _has_one_line_end(path: PathLike) -> bool:
-    """Whether a file surely does not mix LF with CRLF or CR, which DuckDB can't read."""
-    bare = paired = False
-    with Path(path).open("rb") as file:
-        while block := file.read(1 << 18):
-            if block.endswith(b"\r"):
-                block += file.read(1)
-            if b"\r" not in block:
-                bare |= b"\n" in block
-            elif block.count(b"\r") == block.count(b"\r\n") == block.count(b"\n"):
-                paired = True
-            else:
-                return False
-    return not (bare and paired)
-
-
 def _copy(start: bytes | str, rest: IO[Any], folder: Path, name: str) -> Path:
     path = folder / "table"
     try:
@@ -211,8 +211,8 @@ def _delimited(name: str, connection: "DuckDBPyConnection", sample: str, column:
     table = _Delimited(name, connection)
     usual = find_layout(sample)
     layout = find_layout(sample, column) if column else None
-    if usual and usual.fit >= 0.9 and layout and layout.line > usual.line and column and column.isdigit():
-        layout = None  # a number in a cell
+    if column and usual and layout and not layout.may_have_header() and (layout.line > usual.line or column.isdigit()):
+        layout = None  # the name is only a cell, and the rows above it are no title
     header = layout is not None or (usual is not None and usual.may_have_header())
     if not (layout := layout or usual):
         start = f"it starts {sample.strip().splitlines()[0][:60]!r}" if sample.strip() else "it is empty"
@@ -253,13 +253,13 @@ def _from_file(
                 else:
                     table = _delimited(name, connection, sample, column)
                     sample = "".join(islice(io.StringIO(sample), table.lines_above, None))
-                    in_place = in_place and not table.lines_above and _has_one_line_end(path)
+                    in_place = in_place and not table.lines_above and has_one_line_end(Path(path))
                 file = Path(path) if in_place else _copy(sample, text, folder, name)
             except UnicodeError:
                 raise W2VError(f"{name}: {_not_text(encoding)}") from None
     table.parameters["path"] = glob.escape(str(file.resolve()))
     if isinstance(table, _Delimited):
-        table.settle_quotes(sample)
+        table.settle_quotes(file, sample)
     return table
 
 
@@ -280,9 +280,9 @@ def open_table(
         with duckdb.connect(config=options) as connection:
             table = Table("The table" if in_memory else display_name(source), connection)
             try:
-                connection.execute("SET enable_progress_bar = false")
+                connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '8MB'")
                 if in_memory:
-                    connection.register(table.rows, source)
+                    connection.register(table.rows, _ArrowStream(source) if hasattr(source, "lazy") else source)
                 else:
                     table = _from_file(source, connection, Path(folder), column, encoding, errors)
                 if type(table) is Table:
