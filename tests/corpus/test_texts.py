@@ -128,6 +128,11 @@ def test_arrays_among_other_sentences():
         read([np.array([1]), np.array([2]), [0.5]])
 
 
+def test_a_generator_may_reuse_its_array():
+    walk = np.zeros(2, int)
+    assert lines_of(read(np.add(walk, 1, out=walk) for _ in range(2))) == [["1", "1"], ["2", "2"]]
+
+
 def test_many_short_files(write, tmp_path):
     lines = [f"a b{number}" for number in range(90)]
     for number, line in enumerate(lines):

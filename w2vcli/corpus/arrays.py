@@ -50,15 +50,15 @@ def _of_matrix(matrix: NDArray[np.integer], negatives: bool) -> Batches:
 
 def _of_arrays(sentences: Iterator[Any], negatives: bool) -> Batches:
     while True:
-        rows, size = [], 0
+        rows: list[NDArray[np.integer]] = []
+        size, odd = 0, []
         for row in sentences:
-            rows.append(row)
-            if not _is_integers(row) or row.dtype != rows[0].dtype or (size := size + len(row) + 1) >= BATCH_SIZE:
+            if not _is_integers(row) or (rows and row.dtype != rows[0].dtype):
+                odd = [row]
                 break
-        else:
-            if not rows:
-                return ()
-        odd = [rows.pop()] if not _is_integers(rows[-1]) or rows[-1].dtype != rows[0].dtype else []
+            rows.append(row.copy())  # a generator may fill one array again and again
+            if (size := size + len(row) + 1) >= BATCH_SIZE:
+                break
         if not rows or not _fits(values := np.concatenate(rows), negatives):
             return chain(rows, odd, sentences)
         yield Numbers(values.astype(np.int64, copy=False), np.fromiter(map(len, rows), np.int64, len(rows)))
