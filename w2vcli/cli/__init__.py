@@ -24,6 +24,7 @@ SECTIONS = {
         "neighbors": "List the nearest words.",
         "analogy": "Answer: A is to B as C is to what?",
         "similarity": "Give the cosine of word pairs.",
+        "embed": "Make a vector for each line, row or file of text.",
     },
     "Measure": {
         "eval": "Score vectors on analogies and word pairs.",

@@ -54,9 +54,13 @@ threads_option = click.option(
 )
 
 
-def load(path: Path, limit: int | None = None, threads: int | None = None) -> Vectors:
+def require_vectors(path: Path) -> None:
     if str(path) == DEFAULT_VECTORS and not path.exists():
         raise W2VError(f"There is no {path} here. Make it with `w2v train CORPUS`, or name a file with --vectors.")
+
+
+def load(path: Path, limit: int | None = None, threads: int | None = None) -> Vectors:
+    require_vectors(path)
     with output.progress_bar() as on_progress:
         return read_vectors(path, limit=limit, threads=threads, on_progress=on_progress)
 

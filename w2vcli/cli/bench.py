@@ -17,6 +17,7 @@ from w2vcli.bench import cases, trainers
 from w2vcli.cli import bench_tables as tables
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import Command, given_reading, reading_options
+from w2vcli.cli.sections import lacking
 
 if TYPE_CHECKING:
     from w2vcli.runs.inputs import Choice
@@ -53,16 +54,6 @@ def shared(command: Command) -> Command:
     picture = click.Path(path_type=Path)
     command = click.option("--plot", type=picture, metavar="FILE", help="Also draw a chart, as PNG or SVG.")(command)
     return click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))(command)
-
-
-def lacking(*names: str) -> Callable[[click.Command], click.Command]:
-    """Take away reading options that an experiment does not pass on to the programs that it times."""
-
-    def remove(experiment: click.Command) -> click.Command:
-        experiment.params = [option for option in experiment.params if option.name not in names]
-        return experiment
-
-    return remove
 
 
 def _conduct(

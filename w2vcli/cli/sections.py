@@ -1,5 +1,6 @@
-"""A command whose help lists its options in sections."""
+"""Shaping a command's options: in sections, or with some of a shared set left out."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -20,3 +21,13 @@ class SectionedCommand(click.Command):
                 formatter.write_dl([records.pop(name) for name in names.split()], col_max=24)
         with formatter.section("Other"):
             formatter.write_dl(list(records.values()), col_max=24)
+
+
+def lacking(*names: str) -> Callable[[click.Command], click.Command]:
+    """Take away shared options that mean nothing to this command."""
+
+    def remove(command: click.Command) -> click.Command:
+        command.params = [option for option in command.params if option.name not in names]
+        return command
+
+    return remove

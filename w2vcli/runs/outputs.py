@@ -91,14 +91,17 @@ class Outputs:
         if self.default_name and len(pair := self._vector_paths) > 1 and any(map(os.path.lexists, pair)):
             raise SettingsError(f"An old {pair[0]} can't be kept in a format of two files. Name the output with -o.")
 
-    def prepare(self, counts: Counts, settings: Settings) -> None:
-        """Settle the format, now that the words are known, and refuse what it or the disk can't hold."""
-        words = counts.vocabulary.words
+    def settle_format(self, words: Sequence[str]) -> None:
+        """Refuse words that the format can't hold. One that the user didn't choose gives way to text."""
         if self.vectors:
             if self.default_name and not self.format and any(" " in word for word in words):
                 log.info("Some names hold spaces, so %s will be word2vec text.", self.vectors)
                 self.format = "text"
             self.format = choose_format(self.vectors, self.format, words)
+
+    def prepare(self, counts: Counts, settings: Settings) -> None:
+        """Settle the format, now that the words are known, and refuse what it or the disk can't hold."""
+        self.settle_format(words := counts.vocabulary.words)
         place = next(iter(self._vector_paths), None)
         self._needs = {}
         for path, format in ((place, self.format), (self.model, "model"), (self.ngrams, "fasttext")):
@@ -123,16 +126,20 @@ class Outputs:
             write_fasttext(model, self.ngrams)
             self._needs.pop(self.ngrams, None)
             log.info("%s can't hold n-grams, so they are in %s, in fastText's format.", self.vectors, self.ngrams)
+        self.write_vectors(vectors, threads, model)
+        if self.model and self._replaces_start:
+            write_model(model, self.model)
+            self._needs.pop(self.model, None)
+
+    def write_vectors(self, vectors: Vectors, threads: int, model: Model | None = None) -> None:
+        """fastText's format takes all that it can hold of `model`."""
         if path := self.vectors:
             with keeping_old(path, numbered_name(path)) if self.default_name else nullcontext(path) as place:
-                if self.format == "fasttext":
+                if model and self.format == "fasttext":
                     write_fasttext(model, place)
                 else:
                     write_vectors(vectors, place, self.format, threads=threads)
             self._needs.pop(place, None)
-        if self.model and self._replaces_start:
-            write_model(model, self.model)
-            self._needs.pop(self.model, None)
 
 
 def _is_model_at(start: Path, path: Path) -> bool:

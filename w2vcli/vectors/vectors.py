@@ -19,7 +19,7 @@ from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import read_contents
 from w2vcli.vectors.formats.rows import drop_repeats, has_repeats, show
 from w2vcli.vectors.formats.writer import write_vectors
-from w2vcli.vectors.inferred_reading import DELIMITERS, holds_names, infer_reading
+from w2vcli.vectors.inferred_reading import infer_reading
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
 from w2vcli.vectors.spelling import UnknownWordMessage
@@ -72,7 +72,7 @@ class Vectors(Embeddings):
     @cached_property
     def reading(self) -> Reading:
         """How to tokenise text for these vectors: as a model records, and as its words show."""
-        return infer_reading(self.words, self._recorded or Reading())
+        return infer_reading(self.words, self._recorded)
 
     def __repr__(self) -> str:
         first = ", ".join(map(repr, self.words[:5])) + ", ..." * (len(self) > 5)
@@ -91,6 +91,10 @@ class Vectors(Embeddings):
     def __getitem__(self, word: Word | Iterable[Word]) -> Floats:
         """A copy of a word's vector, or for several words, a matrix of them."""
         return self._vector(word) if isinstance(word, Word) else self._stack(list(word))
+
+    def rows(self, words: Iterable[Word]) -> Ids:
+        """The row of `matrix` for each word, or -1."""
+        return np.fromiter((-1 if row is None else row for row in map(self._row, words)), np.intp)
 
     def similarity(self, a: Term, b: Term) -> float:
         """The cosine of two words or vectors."""
@@ -163,12 +167,10 @@ class Vectors(Embeddings):
         """The words that training would take from a text, or from a list of tokens. Unknown ones are among them."""
         reading = self.reading
         if not isinstance(text, str):
-            return reading.respell(map(_spelling, text))
-        if not reading.delimiter and self._holds_names:
-            if (name := reading.respell([text.strip()])[0]) in self:
-                return [name]
-            delimiter = next((mark for mark in DELIMITERS if mark in text), DELIMITERS[0])
-            reading = Reading(lowercase=reading.lowercase, delimiter=delimiter)
+            tokens = reading.respell(map(_spelling, text))
+            return reading.use_phrases.join(tokens) if reading.use_phrases else tokens
+        if reading.delimiter and (whole := reading.respell([text.strip()]))[0] in self:
+            return whole  # a name that holds the delimiter needs no quotes when it stands alone
         return reading.split(text)
 
     def mean_vector(self, text: str | Iterable[Word]) -> Floats:
@@ -190,10 +192,6 @@ class Vectors(Embeddings):
     @cached_property
     def _index(self) -> dict[str, int]:
         return dict(zip(self.words, count()))
-
-    @cached_property
-    def _holds_names(self) -> bool:
-        return holds_names(self.words)
 
     @cached_property
     def _scales(self) -> Floats:
@@ -253,7 +251,11 @@ def read_vectors(
     path: PathLike, *, limit: int | None = None, threads: int | None = None, on_progress: OnProgress = ignore_progress
 ) -> Vectors:
     """Read a vector or model file of any format, or only its first `limit` words."""
-    return Vectors.of(read_contents(path, limit=limit, threads=threads, on_progress=on_progress).model, limit)
+    contents = read_contents(path, limit=limit, threads=threads, on_progress=on_progress)
+    vectors = Vectors.of(contents.model, limit)
+    if contents.format != "model":
+        vectors._recorded = None  # fastText's files have counts, but don't say how their text was read
+    return vectors
 
 
 def _spelling(word: Word) -> str:

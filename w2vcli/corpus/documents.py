@@ -1,0 +1,134 @@
+"""A corpus as documents: the word ids of each, with a 0 after it even if it is empty, and their names."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.progress import OnProgress, Progress
+from w2vcli.base.reading import Reading
+from w2vcli.base.settings import MAX_TOKEN_BYTES
+from w2vcli.base.streams import display_name
+from w2vcli.base.tokens import SOFT_BREAK
+from w2vcli.corpus.reader import Scan
+from w2vcli.corpus.scanning import Scanner
+from w2vcli.corpus.sources import PIECE_SIZE, BadText, file_text
+from w2vcli.corpus.store import IdStore
+from w2vcli.corpus.tables import column_text
+from w2vcli.corpus.texts import Text, stored_sizes
+from w2vcli.corpus.tokenizer import Tokenizer
+from w2vcli.corpus.wrapping import Unwrapper
+from w2vcli.vectors.formats.rows import has_repeats, show
+
+
+def _one_line(pieces: Iterable[str], reading: Reading) -> Iterator[str]:
+    for piece in pieces:
+        yield piece.replace("\n", reading.delimiter or SOFT_BREAK)
+    yield "\n"
+
+
+def _gathered(pieces: Iterable[str]) -> Iterator[str]:
+    """Short pieces many at a time, since each costs a scan as much as several thousand bytes do."""
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + len(piece)) >= PIECE_SIZE:
+            yield "".join(held)
+            held, size = [], 0
+    yield "".join(held)
+
+
+def file_documents(files: list[Path], reading: Reading, on_progress: OnProgress) -> Iterator[Text]:
+    """A line for each file."""
+    sizes, unwrapper = stored_sizes(files), Unwrapper(always=False)
+    total, done = None if None in sizes else sum(filter(None, sizes)), 0
+
+    def on_read(amount: int) -> None:
+        nonlocal done
+        done += amount
+        on_progress(Progress("reading", done, total, "bytes"))
+
+    def line(path: Path) -> Iterator[str]:
+        pieces = file_text(path, reading, on_read)
+        return _one_line(pieces if reading.delimiter else unwrapper.pieces(pieces), reading)
+
+    def lines(paths: Iterable[Path]) -> Iterator[str]:
+        for path in paths:
+            try:
+                yield from line(path)
+            except BadText as fault:
+                raise W2VError(f"{path}: {fault}") from None
+
+    def is_short(pair: tuple[Path, int | None]) -> bool:
+        """An open quote would run on into the next file."""
+        return pair[1] is not None and pair[1] <= MAX_TOKEN_BYTES and not reading.delimiter
+
+    for short, pairs in groupby(zip(files, sizes, strict=True), is_short):
+        if short:
+            yield "Among short files, line", _gathered(lines(path for path, _ in pairs))
+        else:
+            yield from ((f"{display_name(path)}, line", line(path)) for path, _ in pairs)
+
+
+def text_documents(texts: Iterable[str], reading: Reading) -> Iterator[Text]:
+    """A line for each string. A missing value, as a table gives it, is an empty text."""
+    if isinstance(texts, str | bytes | dict) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
+        raise SettingsError(f'texts takes a string for each document, as in ["some text"], not {texts!r:.60}.')
+
+    def lines() -> Iterator[str]:
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str) and str(text) in ("None", "nan", "<NA>"):
+                text = ""
+            if not isinstance(text, str) or "\0" in text:
+                raise W2VError(f"Text {number:,} is not a string of text: {text!r:.60}. Convert or remove it.")
+            yield from _one_line([text.removeprefix("\ufeff").replace("\r", "\n")], reading)
+
+    yield "The texts, line", _gathered(lines())
+
+
+def scan_documents(documents: Iterable[Text], reading: Reading, threads: int, store: IdStore) -> Scan:
+    """As `scan_corpus`, for documents that were made a line each."""
+    tokenizer = Tokenizer(reading)
+    scanner = Scanner(tokenizer, store.append, blank_lines=True)
+    scanner.scan(documents, threads)
+    lexicon = scanner.lexicon
+    return Scan(lexicon, np.arange(lexicon.size, dtype=np.int32), scanner.tokens, "", [], 0).respelt(tokenizer.respell)
+
+
+def file_names(files: list[Path]) -> list[str]:
+    if has_repeats(names := [path.as_posix() for path in files]):
+        raise W2VError(f"{names[_first_repeat(names)]} is among the files twice. Name each only once.")
+    return names
+
+
+def column_names(source: Any, files: list[Path], column: str, reading: Reading, threads: int) -> list[str]:
+    """A column of ids, each of which must be there, and differ from the others."""
+    sizes = stored_sizes(files)
+    if None in sizes or hasattr(source, "read_all"):
+        raise SettingsError("--id-column reads the table twice, which a pipe or a stream can't be. Save it first.")
+    tables = [path for path, size in zip(files, sizes, strict=True) if size] if files else [source]
+    columns = []
+    for table in tables:
+        lists, pieces = column_text(table, column, reading, lambda _: None, threads)
+        try:
+            if lists:
+                raise BadText("it holds lists. Name a column with an id for each row.")
+            columns.append([cell.strip() for cell in "".join(pieces).split("\n")[:-1]])
+        except BadText as fault:
+            raise W2VError(f"The column {column!r}: {fault}") from None
+    names = [name for cells in columns for name in cells]
+    if all(names) and not has_repeats(names):
+        return names
+    row = names.index("") if "" in names else _first_repeat(names)
+    starts = [start for start in accumulate(map(len, columns), initial=0) if start <= row]
+    place = f"{tables[len(starts) - 1] if files else 'The table'}, row {row - starts[-1] + 1:,}"
+    problem = f"the id {show(names[row])} was used before" if names[row] else "there is no id"
+    raise W2VError(f"{place}: {problem}. Give each row its own, or leave out --id-column to number the rows.")
+
+
+def _first_repeat(names: list[str]) -> int:
+    first: dict[str, int] = {}
+    return next(row for row, name in enumerate(names) if first.setdefault(name, row) != row)

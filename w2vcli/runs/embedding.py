@@ -1,0 +1,162 @@
+"""A vector for each line, row or file of text."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.files import PathLike
+from w2vcli.base.machine import choose_threads
+from w2vcli.base.options import spelt
+from w2vcli.base.progress import OnProgress, ignore_progress, log
+from w2vcli.base.reading import TOKENISING, Reading
+from w2vcli.base.settings import Settings
+from w2vcli.corpus import Source, corpus_files
+from w2vcli.corpus.averages import averages, word_table
+from w2vcli.corpus.collocations import IdText, Search
+from w2vcli.corpus.documents import column_names, file_documents, file_names, scan_documents, text_documents
+from w2vcli.corpus.reader import scan_corpus
+from w2vcli.corpus.store import IdStore
+from w2vcli.runs.outputs import Outputs
+from w2vcli.vectors.formats.rows import show
+from w2vcli.vectors.vectors import Vectors, read_vectors
+
+READING_OPTIONS = (*TOKENISING, "normalize", "use_phrases", "column", "plain", "encoding", "replace_invalid")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What was read, and how much of it had vectors."""
+
+    documents: int
+    per: str  # "line", "row", "file" or "text"
+    empty: int  # documents with no known word, whose vectors are zeros
+    tokens: int  # a phrase counts as one
+    tokens_known: int
+    dim: int
+    output: str | None
+    format: str | None
+
+
+class DocumentVectors(Vectors):
+    """A row for each document, in order. `words` are their ids."""
+
+    summary: Summary
+
+
+def _reading(vectors: Vectors, options: dict[str, Any], phrases: bool) -> Reading:
+    """The vectors' tokenising, changed by the options given. Lines are never joined, since each is a document."""
+    for name in options.keys() - READING_OPTIONS:
+        near = "".join(f" Look at {ours!r}." for ours in get_close_matches(name, READING_OPTIONS, 1))
+        raise SettingsError(f"embed() has no option {name!r}.{near}")
+    given = {name: value for name, value in options.items() if value is not None} | {"join_lines": False}
+    if "use_phrases" in given:
+        return Reading.from_given(given)
+    trained = vectors.reading
+    given = {"normalize": trained.normalize, "use_phrases": trained.use_phrases if phrases else None} | given
+    return Reading(**trained.changed_by(given))
+
+
+def _unit(corpus: Any, texts: Any, per: str | None, reading: Reading, files: list[Path]) -> str:
+    """What a document is."""
+    if (corpus is None) == (texts is None):
+        raise SettingsError("Give either a corpus, as `train` takes it, or texts=[...] with a string a document.")
+    if per not in (None, "line", "file"):
+        raise SettingsError(f"--per must be line or file, not {per!r}.")
+    if texts is not None and (per or reading.column is not None):
+        raise SettingsError("Each of the texts is a document. Leave out per and column.")
+    if per == "file" and (reading.column is not None or not files):
+        raise SettingsError("--per file takes files of plain text. With a table, each row is a document: leave it out.")
+    if reading.column is not None or texts is not None:
+        return "row" if texts is None else "text"
+    return per or ("file" if any(Path(name).is_dir() for name in _named(corpus, files)) else "line")
+
+
+def _named(corpus: Any, files: list[Path]) -> list[Path]:
+    return list(map(Path, corpus if isinstance(corpus, list | tuple) else [corpus])) if files else []
+
+
+def _describe(reading: Reading) -> str:
+    options = [spelt(name, value) for name, value in asdict(reading.tokenising).items() if value and name in TOKENISING]
+    phrases = f", and joined into {len(reading.use_phrases):,} phrases" if reading.use_phrases else ""
+    return (f"read with {' '.join(options)}" if options else "split at spaces") + phrases
+
+
+def embed(
+    vectors: Vectors | PathLike,
+    corpus: Source | None = None,
+    output: PathLike | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    per: str | None = None,
+    id_column: str | None = None,
+    weighted: bool = True,
+    phrases: bool = True,
+    format: str | None = None,
+    keep_old: bool = False,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Any,
+) -> DocumentVectors:
+    """A vector for each line, row, file or token list of a corpus that `train` would take, or for each of `texts`.
+
+        documents = w2vcli.embed(vectors, "reviews.csv", column="text", id_column="id")
+        matrix = w2vcli.embed(vectors, texts=["A first text.", "Another."]).matrix
+
+    Text is tokenised as in training, unless `options` (READING_OPTIONS) say otherwise. With `keep_old`, an existing
+    `output` stays under a numbered name. The other keywords are named after the options of `w2v embed`.
+    """
+    source = () if corpus is None else corpus
+    threads, progress, files = choose_threads(threads), on_progress or ignore_progress, corpus_files(source)
+    outputs = Outputs(None if output is None else Path(output), format, keep_old)
+    stored = [] if isinstance(vectors, Vectors) else [Path(vectors)]
+    outputs.check_paths(Settings(), [*files, *_named(corpus, files), *stored])
+    if not isinstance(vectors, Vectors):
+        vectors = read_vectors(vectors, threads=threads, on_progress=progress)
+    reading = _reading(vectors, options, phrases)
+    per = _unit(corpus, texts, per, reading, files)
+    if id_column is not None and per != "row":
+        raise SettingsError("--id-column names the rows of a table. Name the column of text with --column too.")
+    names = file_names(files) if per == "file" else None
+    if id_column is not None:
+        names = column_names(corpus, files, str(id_column), reading, threads)
+    outputs.settle_format(names or ())
+
+    near = next(iter(outputs.files), None)
+    with IdStore(near) as ids, IdStore(near) as numbers:
+        if per == "file":
+            scan = scan_documents(file_documents(files, reading, progress), reading, threads, ids)
+        elif texts is not None:
+            scan = scan_documents(text_documents(texts, reading), reading, threads, ids)
+        else:
+            scan = scan_corpus(source, reading, threads, ids.append, progress, blank_lines=True, files=files)
+        ids.rewrite(scan.word_ids.take)
+        text = IdText(scan.lexicon, ids, progress)
+        if reading.use_phrases:
+            text.join_phrases(reading, Search())
+        table, counts = word_table(vectors, text.lexicon, weighted), text.lexicon.counts
+        tokens, known = int(counts[1:].sum()), int(counts[table.places >= 0].sum())
+        if not known:
+            raise W2VError(
+                f"No word of the text has a vector, when it is {_describe(reading)}. Check the vectors, or say how "
+                "to read it, with --lowercase, --drop-punctuation or --delimiter."
+            )
+        filled = []
+        for means in averages(text.chunks("embedding"), table):
+            numbers.append(means.ravel().view(np.int32))  # which keeps many on a disk
+            filled.append(means.any(axis=1))
+        matrix, empty = numbers.array().view(np.float32).reshape(-1, vectors.dim), ~np.concatenate(filled)
+
+    documents = DocumentVectors(names or list(map(str, range(1, len(matrix) + 1))), matrix, distinct=True)
+    log.info("The text was %s. Of its tokens, %.1f%% have a vector.", _describe(reading), 100 * known / tokens)
+    if empty.any():
+        first = show(documents.words[int(empty.argmax())])
+        log.info(f"{empty.sum():,} of the {len(empty):,} {per}s, such as {first}, have no known word, and get zeros.")
+    outputs.write_vectors(documents, threads)
+    written = str(output) if outputs.vectors else None
+    documents.summary = Summary(len(matrix), per, int(empty.sum()), tokens, known, vectors.dim, written, outputs.format)
+    return documents
