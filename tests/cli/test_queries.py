@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import pty
@@ -185,3 +186,9 @@ def test_threads_hold_our_own_and_those_of_blas(w2v, monkeypatch, query):
     assert w2v(*query.split(), "--threads", 1).stdout == expected
     assert {part for parts in seen for part in parts} <= {current_thread(), 1}
     w2v(*query.split(), "--threads", 0, status=2)
+
+
+def test_piped_neighbors_read_back_as_a_table(w2v):
+    save({'"open': [1, 0], "plain": [1, 1], "shut": [0, 1]})
+    rows = list(csv.reader(w2v("neighbors", "--all", "--top", 1).stdout.splitlines(), delimiter="\t"))
+    assert [row[:2] for row in rows] == [['"open', "plain"], ["plain", '"open'], ["shut", "plain"]]

@@ -26,7 +26,9 @@ class Case:
     @property
     def imports(self) -> str:
         """w2vcli imports on first use. gensim's imports are not timed, so neither are ours."""
-        return "import w2vcli.api, w2vcli.vectors.vectors" + ("" if self.reads_vectors else ", w2vcli.runs.run")
+        return "import w2vcli.api, w2vcli.vectors.vectors" + (
+            "" if self.reads_vectors else ", w2vcli.runs.run, w2vcli.runs.embedding"
+        )
 
 
 HELP, CLICK_AND_RICH = "help", "import click, rich.console, rich.table"
@@ -35,6 +37,8 @@ GENSIM_IMPORTS = "from gensim.models import *"
 _LOAD = "v = w2vcli.load('vectors.bin')\n"
 _KEYED = "v = KeyedVectors.load_word2vec_format('vectors.bin', binary=True)\n"
 _LISTS = "lists = [line.split() for line in open('corpus.txt', encoding='utf-8')]\n"
+_LINES = "word2vec.LineSentence('corpus.txt')"
+_WRITE = "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in {})"
 _SAVE = ".wv.save_word2vec_format('out/v.bin', binary=True)"
 
 
@@ -60,13 +64,36 @@ def cases(threads: int) -> dict[str, Case]:
     def word2vec(mode: str, corpus: str = "corpus.txt", **changes: object) -> str:
         return f"Word2Vec(corpus_file='{corpus}', {options(mode, **changes)}){_SAVE}"
 
-    reading = f"w2vcli.base.reading.Reading(), threads={threads}"
+    def count(corpus: str, gensim: str, flags: str = "", keywords: str = "") -> Case:
+        reading = f"w2vcli.base.reading.Reading({keywords})"
+        return Case(
+            f"vocab {corpus} -o out/vocab.txt --threads {threads} {flags}",
+            f"w2vcli.corpus.count_corpus('{corpus}', {reading}, threads={threads})",
+            gensim,
+        )
+
     return {
-        "vocab": Case(
-            f"vocab corpus.txt -o out/vocab.txt --threads {threads}",
-            f"w2vcli.corpus.count_corpus('corpus.txt', {reading})",
-            "Word2Vec().scan_vocab(corpus_file='corpus.txt')",
-            {"word2vec": "-train corpus.txt -save-vocab out/vocab.txt"},
+        "vocab": replace(
+            count("corpus.txt", "Word2Vec().scan_vocab(corpus_file='corpus.txt')"),
+            programs={"word2vec": "-train corpus.txt -save-vocab out/vocab.txt"},
+        ),
+        "column": count(
+            "table.csv",
+            "import csv\nrows = csv.DictReader(open('table.csv', encoding='utf-8')); "
+            "Word2Vec().scan_vocab(row['text'].split() for row in rows)",
+            "--column text",
+            "column='text'",
+        ),
+        "wrapped": count(
+            "wrapped.txt",
+            "Word2Vec().scan_vocab(map(str.split, open('wrapped.txt', encoding='utf-8').read().split('\\n\\n')))",
+        ),
+        "drop-punctuation": count(
+            "corpus.txt",
+            "from gensim.utils import simple_preprocess\n"
+            "Word2Vec().scan_vocab(map(simple_preprocess, open('corpus.txt', encoding='utf-8')))",
+            "--lowercase --drop-punctuation",
+            "lowercase=True, drop_punctuation=True",
         ),
         "train": train(gensim=word2vec("sg"), programs={"word2vec": c_flags("sg")}),
         "train-lists": Case(
@@ -97,9 +124,26 @@ def cases(threads: int) -> dict[str, Case]:
         "phrases": Case(
             f"phrases corpus.txt -o out/text --threads {threads}",
             f"w2vcli.find_phrases('corpus.txt', 'out/text', threads={threads})",
-            "lines = word2vec.LineSentence('corpus.txt'); joined = Phrases(lines, threshold=100).freeze()[lines]; "
-            "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in joined)",
+            _WRITE.format(f"Phrases({_LINES}, threshold=100).freeze()[{_LINES}]"),
             {"word2phrase": "-train corpus.txt -output out/text"},
+        ),
+        "use-phrases": Case(
+            f"phrases corpus.txt --use-phrases phrases.json -o out/text --threads {threads}",
+            "p = w2vcli.Phrases.load('phrases.json')\n"
+            f"w2vcli.find_phrases('corpus.txt', 'out/text', use_phrases=p, threads={threads})",
+            "p = phrases.FrozenPhrases.load('phrases.gensim')\n" + _WRITE.format(f"p[{_LINES}]"),
+        ),
+        "train-phrases": train(
+            "--phrases",
+            "phrases=True",
+            gensim=f"Word2Vec(list(Phrases({_LINES}, threshold=100).freeze()[{_LINES}]), {options('sg')}){_SAVE}",
+        ),
+        "embed": Case(
+            f"embed documents.txt --vectors earlier.w2v -o out/d.npy --threads {threads}",
+            "v = w2vcli.load('earlier.w2v')\n"
+            f"w2vcli.runs.embedding.embed(v, 'documents.txt', 'out/d.npy', threads={threads})",
+            "import numpy; v = Word2Vec.load('earlier.gensim').wv\nlines = word2vec.LineSentence('documents.txt'); "
+            "numpy.save('out/d', [v.get_mean_vector(line, pre_normalize=False) for line in lines])",
         ),
         "neighbors": Case(
             "neighbors w1 --vectors vectors.bin", f"{_LOAD}v.neighbors('w1')", f"{_KEYED}v.most_similar('w1')"

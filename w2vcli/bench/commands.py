@@ -1,8 +1,11 @@
 """Every command and its Python call, on inputs of several sizes, beside the peers' equivalents."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import csv
+import textwrap
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -22,7 +25,8 @@ from w2vcli.runs.inputs import Choice
 from w2vcli.vectors.vectors import Vectors
 
 COMMAND, CALL = "command", "Python"  # a whole process, or one call inside it
-BASKET, QUESTIONS = 8, 10_000
+BASKET, DOCUMENT, QUESTIONS = 8, 100, 10_000  # tokens, tokens and questions
+DOCUMENTS, WRAP_WIDTH = "documents.txt", 72
 
 Size = int | tuple[int, int] | None  # tokens, words and dimensions, or no input
 
@@ -65,6 +69,26 @@ class Files:
         assert isinstance(self.size, int)
         inputs.write_plain(self.corpus, path, self.size, line_words)
 
+    def documents(self) -> Iterator[str]:
+        self.provide([DOCUMENTS])
+        with (self.folder / DOCUMENTS).open(encoding="utf-8") as lines:
+            yield from filter(None, map(str.strip, lines))
+
+    def table(self, path: Path) -> None:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(chain([("id", "text")], enumerate(self.documents())))
+
+    def wrapped(self, path: Path) -> None:
+        wrap = textwrap.TextWrapper(WRAP_WIDTH, break_long_words=False, break_on_hyphens=False).fill
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(wrap(paragraph) + "\n\n" for paragraph in self.documents())
+
+    def phrases(self, path: Path) -> None:
+        self.provide([CORPUS])
+        found = f"gensim.models.Phrases(gensim.models.word2vec.LineSentence({CORPUS!r}), threshold=100)"
+        gensim = python(f"import gensim; {found}.freeze().save({path.name!r})")
+        run([*W2V, "phrases", CORPUS, "--save", path.name] if path.suffix == ".json" else gensim, self.folder)
+
     @property
     def shape(self) -> tuple[int, int]:
         assert isinstance(self.size, tuple)
@@ -82,6 +106,7 @@ class Files:
         np.savetxt(path, numbers, "w%d", header=": random", comments="")
 
     def model(self, path: Path) -> None:
+        self.provide([CORPUS])
         task = Task(trainers.classic("sg", epochs=1), 5, self.threads)
         gensim = f"gensim.models.Word2Vec(corpus_file={CORPUS!r}, **{trainers.gensim_options(task)})"
         ours = [*trainers.w2v(task), "--save-model", path.name]
@@ -97,6 +122,11 @@ class Files:
 MAKERS: dict[str, Callable[[Files, Path], None]] = {
     CORPUS: Files.text,
     "baskets.txt": lambda files, path: files.text(path, BASKET),
+    DOCUMENTS: lambda files, path: files.text(path, DOCUMENT),
+    "table.csv": Files.table,
+    "wrapped.txt": Files.wrapped,
+    "phrases.json": Files.phrases,
+    "phrases.gensim": Files.phrases,
     "earlier.w2v": Files.model,
     "earlier.gensim": Files.model,
     "vectors.bin": Files.vectors,

@@ -120,7 +120,7 @@ def show_ranked(answers: Iterable[tuple[str, list[Neighbor]]], as_json: bool, me
     else:
         for query, found in answers:
             lines = "".join([f"{query}\t{word}\t{score:.4f}\n" for word, score in found])
-            if lines.count("\t") + lines.count("\n") + lines.count("\r") == 3 * len(found):  # nothing needs escaping
+            if sum(map(lines.count, '\t\n\r"')) == 3 * len(found):  # nothing needs quotes
                 sys.stdout.write(lines)
             else:
                 output.show_table(["", "", ""], ((query, word, f"{score:.4f}") for word, score in found))

@@ -82,7 +82,7 @@ def _named(corpus: Any, files: list[Path]) -> list[Path]:
 
 def _describe(reading: Reading) -> str:
     options = [spelt(name, value) for name, value in asdict(reading.tokenising).items() if value and name in TOKENISING]
-    phrases = f", and joined into {len(reading.use_phrases):,} phrases" if reading.use_phrases else ""
+    phrases = f", looking for {len(reading.use_phrases):,} phrases" if reading.use_phrases else ""
     return (f"read with {' '.join(options)}" if options else "split at spaces") + phrases
 
 
@@ -155,7 +155,7 @@ def embed(
     log.info("The text was %s. Of its tokens, %.1f%% have a vector.", _describe(reading), 100 * known / tokens)
     if empty.any():
         first = show(documents.words[int(empty.argmax())])
-        log.info(f"{empty.sum():,} of the {len(empty):,} {per}s, such as {first}, have no known word, and get zeros.")
+        log.info(f"No word is known in {empty.sum():,} of the {len(empty):,} {per}s, such as {first}. Those get zeros.")
     outputs.write_vectors(documents, threads)
     written = str(output) if outputs.vectors else None
     documents.summary = Summary(len(matrix), per, int(empty.sum()), tokens, known, vectors.dim, written, outputs.format)

@@ -70,7 +70,7 @@ class Outputs:
     def check_paths(self, settings: Settings, inputs: Sequence[PathLike], replaceable: Path | None = None) -> None:
         """No output may be one of `inputs`. If `replaceable` is a model file, the saved model alone may replace it."""
         if self.vectors and settings.subwords and not self.format:
-            if choose_format(self.vectors) == "binary":
+            if choose_format(self.vectors, subwords=True) == "fasttext":
                 self.format = "fasttext"
             elif not (self.model or is_stream(self.vectors)):
                 self.ngrams = self.vectors.with_name(self.vectors.name + ".ngrams.bin")
