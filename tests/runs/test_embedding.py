@@ -65,6 +65,11 @@ def test_rows_are_named_by_a_column(w2v, name):
     assert [summary[key] for key in ("documents", "per", "empty", "tokens", "tokens_known")] == [4, "row", 2, 8, 6]
 
 
+def test_the_empty_rows_of_a_spreadsheet_need_no_id(vectors, write):
+    documents = embed(vectors, write("id;text\n;\na;cat\n;\nb;dog\n;\n", "t.csv"), column="text", id_column="id")
+    assert (documents.words, documents.matrix.argmax(axis=1).tolist()) == (["a", "b"], [1, 2])
+
+
 def test_a_folder_gives_a_vector_for_each_file(w2v, write):
     for name, text in zip("abcd", TEXTS, strict=True):
         write(text.replace(" ", "\n\n") * (1 if name != "a" else 2000), f"in/{name}.txt")
@@ -160,7 +165,7 @@ def test_an_old_default_output_is_kept_and_a_pipe_works(w2v):
         ("nothing known\n", "", 1, "No word of the text"),
         ("id,text\n1,cat\n2,dog\n", "", 1, "--column"),
         ("id,text\n1,cat\n1,dog\n", "--column text --id-column id", 1, "row 2: the id '1' was used before"),
-        ("id,text\n1,cat\n,dog\n", "--column text --id-column id", 1, "row 2: there is no id"),
+        ("id,text\n1,cat\n,dog\n", "--column text --id-column id", 1, "Row 2 has text, but no id"),
         ("id,text\na b,cat\n", "--column text --id-column id -o d.bin", 1, "a space"),
         ("id,text\n1,cat\n", "--column text --per file", 2, "each row is a document"),
         ("cat\n", "--id-column id", 2, "--column"),

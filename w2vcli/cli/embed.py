@@ -63,4 +63,4 @@ def command(corpus: list[Path], path: Path, target: Path, as_json: bool, **optio
     else:
         place = "standard output" if is_stdout(target) else target
         count = f"{done.documents:,} {done.per}{'s' * (done.documents != 1)}"
-        output.note(f"Wrote {count} × {done.dim} to {place} ({done.format}).")
+        output.note(f"Wrote the vectors of {count} to {place} ({done.format}).")

@@ -23,6 +23,8 @@ from w2vcli.corpus.tokenizer import Tokenizer
 from w2vcli.corpus.wrapping import Unwrapper
 from w2vcli.vectors.formats.rows import has_repeats, show
 
+OWN_IDS = "Give each row its own, or leave out --id-column to number the rows."
+
 
 def _one_line(pieces: Iterable[str], reading: Reading) -> Iterator[str]:
     for piece in pieces:
@@ -105,7 +107,7 @@ def file_names(files: list[Path]) -> list[str]:
 
 
 def column_names(source: Any, files: list[Path], column: str, reading: Reading, threads: int) -> list[str]:
-    """A column of ids, each of which must be there, and differ from the others."""
+    """A column of ids, of which only the empty one may come twice."""
     sizes = stored_sizes(files)
     if None in sizes or hasattr(source, "read_all"):
         raise SettingsError("--id-column reads the table twice, which a pipe or a stream can't be. Save it first.")
@@ -120,15 +122,14 @@ def column_names(source: Any, files: list[Path], column: str, reading: Reading, 
         except BadText as fault:
             raise W2VError(f"The column {column!r}: {fault}") from None
     names = [name for cells in columns for name in cells]
-    if all(names) and not has_repeats(names):
+    if not has_repeats(list(filter(None, names))):
         return names
-    row = names.index("") if "" in names else _first_repeat(names)
+    row = _first_repeat(names)
     starts = [start for start in accumulate(map(len, columns), initial=0) if start <= row]
     place = f"{tables[len(starts) - 1] if files else 'The table'}, row {row - starts[-1] + 1:,}"
-    problem = f"the id {show(names[row])} was used before" if names[row] else "there is no id"
-    raise W2VError(f"{place}: {problem}. Give each row its own, or leave out --id-column to number the rows.")
+    raise W2VError(f"{place}: the id {show(names[row])} was used before. {OWN_IDS}")
 
 
 def _first_repeat(names: list[str]) -> int:
     first: dict[str, int] = {}
-    return next(row for row, name in enumerate(names) if first.setdefault(name, row) != row)
+    return next(row for row, name in enumerate(names) if name and first.setdefault(name, row) != row)

@@ -1,6 +1,6 @@
 """A vector for each line, row or file of text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,11 +18,12 @@ from w2vcli.base.settings import Settings
 from w2vcli.corpus import Source, corpus_files
 from w2vcli.corpus.averages import averages, word_table
 from w2vcli.corpus.collocations import IdText, Search
-from w2vcli.corpus.documents import column_names, file_documents, file_names, scan_documents, text_documents
+from w2vcli.corpus.documents import OWN_IDS, column_names, file_documents, file_names, scan_documents, text_documents
 from w2vcli.corpus.reader import scan_corpus
 from w2vcli.corpus.store import IdStore
 from w2vcli.runs.outputs import Outputs
 from w2vcli.vectors.formats.rows import show
+from w2vcli.vectors.queries import Floats
 from w2vcli.vectors.vectors import Vectors, read_vectors
 
 READING_OPTIONS = (*TOKENISING, "normalize", "use_phrases", "column", "plain", "encoding", "replace_invalid")
@@ -86,6 +87,18 @@ def _describe(reading: Reading) -> str:
     return (f"read with {' '.join(options)}" if options else "split at spaces") + phrases
 
 
+def _without_spacers(parts: Iterable[Floats], names: list[str]) -> Iterator[Floats]:
+    """Leave out the rows with neither an id nor a known word, such as a spreadsheet's empty ones."""
+    has_id, done = np.array(list(map(bool, names))), 0
+    for means in parts:
+        kept = has_id[done : done + len(means)]
+        for row in np.flatnonzero(means.any(axis=1) & ~kept):
+            raise W2VError(f"Row {done + row + 1:,} has text, but no id. {OWN_IDS}")
+        done += len(means)
+        yield means[kept]
+    log.info(f"Left out {np.count_nonzero(~has_id):,} of the {done:,} rows, which have neither an id nor a known word.")
+
+
 def embed(
     vectors: Vectors | PathLike,
     corpus: Source | None = None,
@@ -124,7 +137,8 @@ def embed(
     names = file_names(files) if per == "file" else None
     if id_column is not None:
         names = column_names(corpus, files, str(id_column), reading, threads)
-    outputs.settle_format(names or ())
+    named = list(filter(None, names or ()))
+    outputs.settle_format(named)
 
     near = next(iter(outputs.files), None)
     with IdStore(near) as ids, IdStore(near) as numbers:
@@ -145,13 +159,13 @@ def embed(
                 f"No word of the text has a vector, when it is {_describe(reading)}. Check the vectors, or say how "
                 "to read it, with --lowercase, --drop-punctuation or --delimiter."
             )
-        filled = []
-        for means in averages(text.chunks("embedding"), table):
+        filled, parts = [], averages(text.chunks("embedding"), table)
+        for means in _without_spacers(parts, names) if names and len(named) < len(names) else parts:
             numbers.append(means.ravel().view(np.int32))  # which keeps many on a disk
             filled.append(means.any(axis=1))
         matrix, empty = numbers.array().view(np.float32).reshape(-1, vectors.dim), ~np.concatenate(filled)
 
-    documents = DocumentVectors(names or list(map(str, range(1, len(matrix) + 1))), matrix, distinct=True)
+    documents = DocumentVectors(named or list(map(str, range(1, len(matrix) + 1))), matrix, distinct=True)
     log.info("The text was %s. Of its tokens, %.1f%% have a vector.", _describe(reading), 100 * known / tokens)
     if empty.any():
         first = show(documents.words[int(empty.argmax())])
