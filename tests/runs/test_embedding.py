@@ -80,7 +80,7 @@ def test_a_folder_gives_a_vector_for_each_file(w2v, write):
     w2v("embed", "in/b.txt", "in/c.txt", "in/d.txt")
     assert len(loaded()[0]) == 6
     write(b"caf\xe9", "in/e.txt")
-    assert "e.txt: byte 3" in w2v("embed", "in", status=1).stderr
+    assert "e.txt, line 1: byte 3" in w2v("embed", "in", status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """A corpus as documents: the word ids of each, with a 0 after it even if it is empty, and their names."""
 
+import os
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby
-from pathlib import Path
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from w2vcli.base.streams import display_name
 from w2vcli.base.tokens import SOFT_BREAK
 from w2vcli.corpus.reader import Scan
 from w2vcli.corpus.scanning import Scanner
-from w2vcli.corpus.sources import PIECE_SIZE, BadText, file_text
+from w2vcli.corpus.sources import PIECE_SIZE, BadText, file_text, short_text
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.tables import column_text
 from w2vcli.corpus.texts import Text, stored_sizes
@@ -43,7 +43,7 @@ def _gathered(pieces: Iterable[str]) -> Iterator[str]:
     yield "".join(held)
 
 
-def file_documents(files: list[Path], reading: Reading, on_progress: OnProgress) -> Iterator[Text]:
+def file_documents(files: list[str], reading: Reading, on_progress: OnProgress) -> Iterator[Text]:
     """A line for each file."""
     sizes, unwrapper = stored_sizes(files), Unwrapper(always=False)
     total, done = None if None in sizes else sum(filter(None, sizes)), 0
@@ -53,26 +53,24 @@ def file_documents(files: list[Path], reading: Reading, on_progress: OnProgress)
         done += amount
         on_progress(Progress("reading", done, total, "bytes"))
 
-    def line(path: Path) -> Iterator[str]:
-        pieces = file_text(path, reading, on_read)
-        return _one_line(pieces if reading.delimiter else unwrapper.pieces(pieces), reading)
-
-    def lines(paths: Iterable[Path]) -> Iterator[str]:
-        for path in paths:
-            try:
-                yield from line(path)
-            except BadText as fault:
-                raise W2VError(f"{path}: {fault}") from None
-
-    def is_short(pair: tuple[Path, int | None]) -> bool:
-        """An open quote would run on into the next file."""
-        return pair[1] is not None and pair[1] <= MAX_TOKEN_BYTES and not reading.delimiter
-
-    for short, pairs in groupby(zip(files, sizes, strict=True), is_short):
-        if short:
-            yield "Among short files, line", _gathered(lines(path for path, _ in pairs))
-        else:
-            yield from ((f"{display_name(path)}, line", line(path)) for path, _ in pairs)
+    short: list[str] = []
+    held = 0
+    for path, size in zip(files, sizes, strict=True):
+        text = None
+        if size is not None and size <= MAX_TOKEN_BYTES and not reading.delimiter:  # an open quote ends with its file
+            text = short_text(path, reading.encoding)
+        if text is not None:
+            short += _one_line([unwrapper.whole(text)], reading)
+            held += size or 0
+        if short and (text is None or held >= PIECE_SIZE):
+            yield "A short file, line", ["".join(short)]
+            on_read(held)
+            short, held = [], 0
+        if text is None:
+            pieces = file_text(path, reading, on_read)
+            line = _one_line(pieces if reading.delimiter else unwrapper.pieces(pieces), reading)
+            yield f"{display_name(path)}, line", line
+    yield "A short file, line", ["".join(short)]
 
 
 def text_documents(texts: Iterable[str], reading: Reading) -> Iterator[Text]:
@@ -100,13 +98,13 @@ def scan_documents(documents: Iterable[Text], reading: Reading, threads: int, st
     return Scan(lexicon, np.arange(lexicon.size, dtype=np.int32), scanner.tokens, "", [], 0).respelt(tokenizer.respell)
 
 
-def file_names(files: list[Path]) -> list[str]:
-    if has_repeats(names := [path.as_posix() for path in files]):
+def path_names(files: list[str]) -> list[str]:
+    if has_repeats(names := [path.replace(os.sep, "/") for path in files]):
         raise W2VError(f"{names[_first_repeat(names)]} is among the files twice. Name each only once.")
     return names
 
 
-def column_names(source: Any, files: list[Path], column: str, reading: Reading, threads: int) -> list[str]:
+def column_names(source: Any, files: list[str], column: str, reading: Reading, threads: int) -> list[str]:
     """A column of ids, of which only the empty one may come twice."""
     sizes = stored_sizes(files)
     if None in sizes or hasattr(source, "read_all"):

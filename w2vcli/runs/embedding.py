@@ -15,10 +15,10 @@ from w2vcli.base.options import spelt
 from w2vcli.base.progress import OnProgress, ignore_progress, log
 from w2vcli.base.reading import TOKENISING, Reading
 from w2vcli.base.settings import Settings
-from w2vcli.corpus import Source, corpus_files
+from w2vcli.corpus import Source, file_names
 from w2vcli.corpus.averages import averages, word_table
 from w2vcli.corpus.collocations import IdText, Search
-from w2vcli.corpus.documents import OWN_IDS, column_names, file_documents, file_names, scan_documents, text_documents
+from w2vcli.corpus.documents import OWN_IDS, column_names, file_documents, path_names, scan_documents, text_documents
 from w2vcli.corpus.reader import scan_corpus
 from w2vcli.corpus.store import IdStore
 from w2vcli.runs.outputs import Outputs
@@ -62,7 +62,7 @@ def _reading(vectors: Vectors, options: dict[str, Any], phrases: bool) -> Readin
     return Reading(**trained.changed_by(given))
 
 
-def _unit(corpus: Any, texts: Any, per: str | None, reading: Reading, files: list[Path]) -> str:
+def _unit(corpus: Any, texts: Any, per: str | None, reading: Reading, files: list[str]) -> str:
     """What a document is."""
     if (corpus is None) == (texts is None):
         raise SettingsError("Give either a corpus, as `train` takes it, or texts=[...] with a string a document.")
@@ -77,7 +77,7 @@ def _unit(corpus: Any, texts: Any, per: str | None, reading: Reading, files: lis
     return per or ("file" if any(Path(name).is_dir() for name in _named(corpus, files)) else "line")
 
 
-def _named(corpus: Any, files: list[Path]) -> list[Path]:
+def _named(corpus: Any, files: list[str]) -> list[Path]:
     return list(map(Path, corpus if isinstance(corpus, list | tuple) else [corpus])) if files else []
 
 
@@ -124,7 +124,7 @@ def embed(
     `output` stays under a numbered name. The other keywords are named after the options of `w2v embed`.
     """
     source = () if corpus is None else corpus
-    threads, progress, files = choose_threads(threads), on_progress or ignore_progress, corpus_files(source)
+    threads, progress, files = choose_threads(threads), on_progress or ignore_progress, file_names(source)
     outputs = Outputs(None if output is None else Path(output), format, keep_old)
     stored = [] if isinstance(vectors, Vectors) else [Path(vectors)]
     outputs.check_paths(Settings(), [*files, *_named(corpus, files), *stored])
@@ -134,7 +134,7 @@ def embed(
     per = _unit(corpus, texts, per, reading, files)
     if id_column is not None and per != "row":
         raise SettingsError("--id-column names the rows of a table. Name the column of text with --column too.")
-    names = file_names(files) if per == "file" else None
+    names = path_names(files) if per == "file" else None
     if id_column is not None:
         names = column_names(corpus, files, str(id_column), reading, threads)
     named = list(filter(None, names or ()))
