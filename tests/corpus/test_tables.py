@@ -18,7 +18,7 @@ import pytest
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.reading import Reading
-from w2vcli.base.tables import checks
+from w2vcli.base.tables import checks, reader
 from w2vcli.corpus.sources import BadText
 from w2vcli.corpus.tables import column_text, table_columns
 
@@ -186,6 +186,12 @@ def test_an_unclosed_quote_is_found_as_the_csv_module_finds_it(save, monkeypatch
         text = "".join(chance.choices('a,\n""', k=chance.randrange(16)))
         ends_open = list(csv.reader(io.StringIO(text + "\nend")))[-1] != ["end"]
         assert (checks.unclosed_quote(save(text), ",", '"') is not None) == ends_open, text
+
+
+def test_rows_that_outgrow_the_memory_limit_are_each_read_once(save, monkeypatch):
+    monkeypatch.setattr(reader, "FIRST_MEMORY_LIMIT", 40 << 20)
+    cells = [*map(str, range(300_000)), *["word " * 200_000] * 60, "last"]
+    assert read(save(written([("id", "text"), *enumerate(cells)]))) == cells
 
 
 def test_a_cell_as_long_as_a_book(save):

@@ -17,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import PathLike
+from w2vcli.base.machine import require_memory
 from w2vcli.base.streams import display_name, open_bytes
 from w2vcli.base.tables.checks import has_one_line_end, line_at, unclosed_quote
 from w2vcli.base.tables.layout import NO_SEPARATOR, SAMPLE_SIZE, find_layout, is_parquet, json_keys, list_names
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MAX_ROW_BYTES = 1 << 24
+FIRST_MEMORY_LIMIT = 1 << 27
 BATCH_SIZE = 1 << 19  # characters
 
 _OPTIONS = {
@@ -100,12 +102,27 @@ class Table:
         return Column(f"CAST({sql} AS VARCHAR{'[]' * lists})", lists)
 
     def batches(self, column: Column, sql: str) -> Iterator[list[str]]:
-        """For each row, an expression in `cell` that gives text and never NULL. Memory is that of one batch."""
-        result, size = self.execute(f"SELECT {sql} FROM (SELECT {column.sql} AS cell FROM {self.rows})"), 16
-        while rows := result.fetchmany(size):
-            yield (cells := [row[0] for row in rows])
-            some = cells[:: len(cells) // 64 + 1]
-            size = min(4 * size, BATCH_SIZE * len(some) // (sum(map(len, some)) + 16 * len(some)) + 1)
+        """For each row, an expression in `cell` that gives text and never NULL."""
+        return self._stream(f"SELECT {sql} FROM (SELECT {column.sql} AS cell FROM {self.rows})")
+
+    def _stream(self, query: str) -> Iterator[list[str]]:
+        """DuckDB keeps what it has read until it meets its limit. So that is low, and raised if the rows need more."""
+        import duckdb
+
+        limit, done, size = FIRST_MEMORY_LIMIT, 0, 16
+        while True:
+            try:
+                self.connection.execute(f"SET memory_limit = '{limit}B'")
+                result = self.execute(query + f" OFFSET {done}" * bool(done))
+                while cells := [row[0] for row in result.fetchmany(size)]:
+                    yield cells
+                    done, some = done + len(cells), cells[:: len(cells) // 64 + 1]
+                    size = min(4 * size, BATCH_SIZE * len(some) // (sum(map(len, some)) + 16 * len(some)) + 1)
+                return
+            except duckdb.Error as error:
+                if not re.search("Out of Memory|could not allocate|failed to (allocate|pin)", str(error)):
+                    raise
+                require_memory(limit := 2 * limit, f"Reading the long rows of {self.name}", "Split them.")
 
     def explain(self, problem: str) -> str:
         """A message for one of DuckDB's."""
@@ -156,7 +173,7 @@ class _Delimited(Table):
         for quoting in quotings if len(quotings) > 1 else ():
             self.parameters |= quoting
             try:
-                self.execute(f"SELECT count(#1) FROM {self.rows}").fetchall()
+                list(self._stream(f"SELECT CAST(count(#1) AS VARCHAR) FROM {self.rows}"))
                 return
             except duckdb.InvalidInputException as error:
                 if (row := _row_of(str(error))) > furthest:
