@@ -50,11 +50,11 @@ def test_a_mistake_is_our_own_error(corpus, options, cause):
         w2vcli.train(corpus, **options)
 
 
-def test_vectors_start_a_run_as_their_file_does(tmp_path):
-    first = w2vcli.train([["Cat", "dog"]] * 9, tmp_path / "first.bin", dim=4, lowercase=True)
+def test_vectors_start_a_run_as_their_model_file_does(tmp_path):
+    first = w2vcli.train([["Cat", "dog"]] * 9, save_model=tmp_path / "first", dim=4, lowercase=True)
     before, more = first.matrix.copy(), [["CAT", "wolf"]] * 9
     direct = w2vcli.train(more, start_from=first, threads=1)
-    stored = w2vcli.train(more, start_from=tmp_path / "first.bin", threads=1, lowercase=True)
+    stored = w2vcli.train(more, start_from=tmp_path / "first", threads=1)
     assert (direct.words, direct.matrix.tobytes()) == (stored.words, stored.matrix.tobytes())
     assert np.array_equal(first.matrix, before)
 

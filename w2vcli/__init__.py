@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from w2vcli.base.errors import UnknownWordError, W2VError
     from w2vcli.base.phrases import Phrases
     from w2vcli.base.progress import Progress
+    from w2vcli.runs.embedding import embed
     from w2vcli.vectors.vectors import Vectors
 
-__all__ = ["Phrases", "Progress", "UnknownWordError", "Vectors", "W2VError", "find_phrases", "load", "train"]
+__all__ = ["Phrases", "Progress", "UnknownWordError", "Vectors", "W2VError", "embed", "find_phrases", "load", "train"]
 
 _HOMES = {
     "Phrases": "base.phrases",
@@ -23,6 +24,7 @@ _HOMES = {
     "UnknownWordError": "base.errors",
     "Vectors": "vectors.vectors",
     "W2VError": "base.errors",
+    "embed": "runs.embedding",
     "find_phrases": "api",
     "load": "api",
     "train": "api",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from w2vcli.corpus import Source
     from w2vcli.corpus.phrases import FoundPhrases
     from w2vcli.runs.summary import TrainedVectors
-    from w2vcli.vectors.model import Model
     from w2vcli.vectors.vectors import Vectors, Word
 
 
@@ -65,11 +63,15 @@ class Options(ReadingOptions, total=False):
     lr: float
     epochs: int
     shuffle: bool
+    row_rates: bool
+    weight_decay: float
+    bias: bool
     center: bool
     subwords: bool
     min_n: int
     max_n: int
     buckets: int
+    retain: bool
     freeze: bool
     reproducible: bool
     seed: int
@@ -109,14 +111,11 @@ def _pair(pair: tuple[Word, Word] | str) -> tuple[str, str] | str:
     return str(pair[0]), str(pair[1])
 
 
-def _start(start_from: PathLike | Vectors | None) -> Path | Model | None:
-    """Vectors start a run as a file of them would, and bring their tokenising if they were trained here."""
-    from w2vcli.vectors.model import Model
+def _start(start_from: PathLike | Vectors | None) -> Path | Vectors | None:
     from w2vcli.vectors.vectors import Vectors
 
     if isinstance(start_from, Vectors):
-        model = Model.from_rows(list(start_from.words), start_from.matrix)
-        return model if start_from.counts is None else replace(model, reading=start_from.reading)
+        return start_from
     if not isinstance(start_from, str | os.PathLike | None):
         raise SettingsError(f"start_from takes a path or w2v's Vectors, not {start_from!r:.60}.")
     return None if start_from is None else Path(start_from)

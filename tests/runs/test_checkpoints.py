@@ -17,6 +17,7 @@ from tests.training.corpora import MODES, planted_lines
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import claim
 from w2vcli.plots.logs import read_log
+from w2vcli.runs import checkpoints, outputs
 from w2vcli.vectors.formats.model import read_model
 
 LINES = planted_lines(3000)
@@ -211,4 +212,31 @@ def test_the_programs_own_handler_gets_its_signal_once_the_run_is_saved(tmp_path
     w2vcli.train(LINES, tmp_path / "v.bin", on_progress=interrupt_at(7, signal.SIGTERM))
     signal.signal(signal.SIGTERM, before)
     assert saved == [True]
+    assert [file.name for file in tmp_path.iterdir()] == ["v.bin"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_checkpoint_is_no_more_open_than_its_output(tmp_path):
+    (path := tmp_path / "v.bin").touch(0o600)
+    with pytest.raises(KeyboardInterrupt):
+        w2vcli.train(LINES, path, on_progress=interrupt_at(3))
+    assert Path(f"{path}.checkpoint").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_checkpoint_makes_way_for_the_result_on_a_small_disk(tmp_path, monkeypatch):
+    """The disk holds the checkpoint or the vectors, but not both."""
+    stopped(path := tmp_path / "v.bin")
+    size, write = Path(f"{path}.checkpoint").stat().st_size + 1000, outputs.write_vectors
+
+    def free_space(_):
+        return size - sum(file.stat().st_size for file in tmp_path.iterdir())
+
+    def checked_write(*args, **options):
+        write(*args, **options)
+        assert free_space(path) >= 0
+
+    for module in (outputs, checkpoints):
+        monkeypatch.setattr(module, "free_space", free_space)
+    monkeypatch.setattr(outputs, "write_vectors", checked_write)
+    w2vcli.train(LINES, path, resume=True)
     assert [file.name for file in tmp_path.iterdir()] == ["v.bin"]

@@ -1,13 +1,16 @@
 """Training further from a model or a vector file."""
 
-import logging
+import gc
+import signal
+import tracemalloc
 
 import numpy as np
 import pytest
 
 import w2vcli
-from tests.training.corpora import MODES, planted_lines
+from tests.training.corpora import MODES, planted_accuracy, planted_lines
 from w2vcli.base.errors import SettingsError
+from w2vcli.base.settings import CLASSIC
 from w2vcli.vectors.formats.model import read_model
 
 OLD, NEW = [["a", "b", "c"]] * 200, [["c", "d"]] * 300
@@ -49,22 +52,19 @@ def test_a_saved_model_goes_on_where_it_was(tmp_path, mode):
     assert again < 0.9 * first[0]
 
 
-def test_forks_start_again_under_a_changed_tree(tmp_path, caplog):
-    caplog.set_level(logging.INFO)
+def test_forks_start_again_under_a_changed_tree(tmp_path):
     w2vcli.train(OLD, save_model=tmp_path / "old", hs=True)
     w2vcli.train(NEW, start_from=tmp_path / "old", save_model=tmp_path / "new", lr=1e-12)
     assert np.abs(read_model(tmp_path / "old")[0].fork_vectors).max() > 0.01
     assert np.abs(read_model(tmp_path / "new")[0].fork_vectors).max() < 1e-6
-    assert "another Huffman tree" in caplog.text
 
 
 def test_a_new_loss_replaces_the_old_one_and_the_shape_is_fixed(tmp_path):
     w2vcli.train(OLD, save_model=tmp_path / "old", dim=12)
     chosen = w2vcli.train(NEW, start_from=tmp_path / "old", hs=True).summary.settings
     assert (chosen.hs, chosen.negative) == (True, 0)
-    for change in ({"dim": 13}, SUBWORDS):
-        with pytest.raises(SettingsError, match="The model of --from has"):
-            w2vcli.train(NEW, start_from=tmp_path / "old", **change)
+    with pytest.raises(SettingsError, match="The model of --from has"):
+        w2vcli.train(NEW, start_from=tmp_path / "old", dim=13)
 
 
 def test_a_new_way_to_split_replaces_the_old_one(tmp_path):
@@ -74,6 +74,89 @@ def test_a_new_way_to_split_replaces_the_old_one(tmp_path):
     assert sorted(new.words) == ["a", "a b", "b", "c"]
 
 
-def test_subsampling_that_suited_a_tiny_corpus_is_chosen_again(tmp_path):
-    assert w2vcli.train(OLD, save_model=tmp_path / "old", lowercase=np.True_).summary.settings.sample == 50 / 600
-    assert w2vcli.train(planted_lines(9000), start_from=tmp_path / "old", epochs=1).summary.settings.sample == 1e-3
+def test_what_the_rule_chose_is_chosen_again_and_what_was_given_stays(tmp_path):
+    first = w2vcli.train(OLD, save_model=tmp_path / "old", lowercase=np.True_, epochs=3).summary.settings
+    then = w2vcli.train(planted_lines(9000), start_from=tmp_path / "old").summary.settings
+    assert (then.epochs, then.sample < first.sample / 10) == (3, True)
+
+
+def test_classic_drops_every_departure_of_the_earlier_model(tmp_path):
+    w2vcli.train(OLD, save_model=tmp_path / "old", center=True)
+    chosen = w2vcli.train(NEW, start_from=tmp_path / "old", classic=True).summary.settings
+    assert {name: getattr(chosen, name) for name in CLASSIC} == CLASSIC
+
+
+@pytest.mark.parametrize("parent", ["old.w2v"])
+@pytest.mark.parametrize("mode", [{}, {"cbow": True}], ids=str)
+def test_a_small_update_keeps_what_was_learnt_and_places_a_new_word(tmp_path, mode, parent):
+    """The update is 2% as large, and its old words come in random company. Unchecked, that wipes out their meaning."""
+    old = w2vcli.train(planted_lines(20_000), tmp_path / "old.bin", save_model=tmp_path / "old.w2v", dim=32, **mode)
+    noise = np.random.default_rng(0).choice(old.words, (200, 7)).tolist()
+    renamed = [[word.replace("3/4", "new") for word in line] for line in planted_lines(9000, 1) if "3/4" in line]
+    update = {"corpus": noise + renamed, "start_from": tmp_path / parent, "epochs": 30, **mode}
+
+    def drift(vectors):
+        return np.mean([1 - vectors.similarity(word, old[word]) for word in old.words])
+
+    new = w2vcli.train(**update)
+    assert planted_accuracy(new) > 0.9
+    assert drift(new) < drift(w2vcli.train(**update, retain=False)) / 3
+    assert new.neighbors("new", 1, among=[word for word in old.words if "/" in word])[0].word == "3/4"
+
+
+def test_plain_vectors_stay_protected_in_the_models_that_are_saved_from_them(tmp_path):
+    w2vcli.train(OLD, tmp_path / "old.bin")
+    w2vcli.train(NEW, start_from=tmp_path / "old.bin", save_model=tmp_path / "model")
+    w2vcli.train([["d", "e"]] * 900, start_from=tmp_path / "model", save_model=tmp_path / "model")
+    model, _ = read_model(tmp_path / "model")
+    assumed = dict(zip(model.vocabulary.words, model.assumed_counts, strict=True))
+    assert {word for word in assumed if assumed[word]} == set("abc")
+
+
+def test_an_item_joins_once_the_updates_together_have_seen_it_often_enough(tmp_path):
+    model = tmp_path / "model"
+    w2vcli.train([*OLD, ["a", "slow-seller"]], save_model=model)
+    nights = [["c", "slow-seller"]] * 2, [], [["c", "slow-seller"]], [["c", "slow-seller"]]
+    for night, more in enumerate(nights, 1):
+        assert b"slow-seller" not in model.read_bytes()
+        vectors = w2vcli.train([*NEW, *more], start_from=model, save_model=model)
+        assert ("slow-seller" in vectors) == (night == 4)
+    assert vectors.counts[vectors.words.index("slow-seller")] == 5
+    assert [file.name for file in tmp_path.iterdir()] == ["model"]
+
+
+def test_plain_vectors_start_subwords_from_themselves(tmp_path):
+    old = w2vcli.train(planted_lines(3000), tmp_path / "old.txt", dim=16)
+    new = w2vcli.train(NEW, start_from=tmp_path / "old.txt", subwords=True, lr=1e-9, buckets=9999)
+    np.testing.assert_allclose(new[old.words], old.matrix, atol=1e-4)
+    assert new.neighbors("kind7.9", 1)[0].word.startswith("kind7")
+
+
+@pytest.mark.parametrize("parent", ["old.w2v", "old.bin"])
+def test_a_model_that_fills_most_of_the_memory_stops_resumes_and_goes_on(tmp_path, monkeypatch, parent):
+    """NumPy reports its arrays to tracemalloc, which so stands for a limit on memory."""
+    lines, model_bytes = [list(range(4000))], 2 * 4000 * 2048 * 4
+    options = {"dim": 2048, "min_count": 1, "epochs": 1, "window": 1, "negative": 1, "threads": 1}
+    w2vcli.train(lines, tmp_path / "old.bin", save_model=tmp_path / "old.w2v", **options)
+
+    def room():
+        return int(model_bytes / 0.7) - tracemalloc.get_traced_memory()[0]
+
+    def stop(event):
+        if event.stage == "training":
+            signal.raise_signal(signal.SIGINT)
+
+    for user in ("base.machine", "runs.earlier"):
+        monkeypatch.setattr(f"w2vcli.{user}.usable_memory", room)
+    monkeypatch.setattr("w2vcli.corpus.store.MEMORY_IDS", 10_000)
+    options |= {"start_from": tmp_path / parent, "save_model": tmp_path / "new.w2v", "resume": True}
+    tracemalloc.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            w2vcli.train(lines, tmp_path / "new.bin", on_progress=stop, **options)
+        gc.collect()
+        w2vcli.train(lines, tmp_path / "new.bin", **options)
+        assert model_bytes < tracemalloc.get_traced_memory()[1] < model_bytes / 0.7
+    finally:
+        tracemalloc.stop()
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["new.bin", "new.w2v", "old.bin", "old.w2v"]

@@ -17,17 +17,24 @@ def softmax_loss(matrix, inputs, outputs, labels, cbow):
     return (np.log(np.exp(scores).sum(axis=1)) - scores @ labels).sum()
 
 
-def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False):
-    """Change `matrix` by one minibatch, and return the loss before it."""
-    loss = (softmax_loss if softmax else logistic_loss)(matrix, inputs, outputs, labels, cbow)
+def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None):
+    """Change `matrix` by one minibatch, and return the loss before it. `terms` has each row's rate, decay and bias."""
+    rates, decays, biases = terms or (np.ones(len(matrix)), np.zeros(len(matrix)), np.zeros(len(matrix)))
     x = hidden(matrix, inputs, cbow)
-    odds = np.exp(x @ matrix[outputs].T)
+    scores = x @ matrix[outputs].T + hidden(biases[:, None], inputs, cbow)
+    odds = np.exp(scores)
+    if softmax:
+        loss = softmax_loss(matrix, inputs, outputs, labels, cbow)
+    else:
+        loss = np.logaddexp(0, np.where(labels, -scores, scores)).sum()
     g = rate * (labels - odds / (odds.sum(axis=1, keepdims=True) if softmax else 1 + odds))
     gradient = np.zeros_like(x)
     for k, output in enumerate(outputs):  # row by row, which matters only for a negative that was drawn twice
         gradient += np.outer(g[:, k], matrix[output])
-        matrix[output] += g[:, k] @ x
-    np.add.at(matrix, inputs, gradient)
+        matrix[output] += rates[output] * g[:, k] @ x
+    for i, row in enumerate(inputs):
+        matrix[row] += rates[row] * (gradient[0 if cbow else i] - rate * decays[row] * matrix[row])
+    matrix[outputs[0]] *= 1 - rate * rates[outputs[0]] * decays[outputs[0]]
     return loss
 
 

@@ -82,7 +82,7 @@ def test_replicas_keep_a_much_used_output_row_steady_among_many_words(many_topic
     ids=["alternating", "runs", "pairs", "four-words"],
 )
 def test_the_default_rate_is_safe_on_very_repetitive_text(lines, mode, wide):
-    strongest = {"sample": 0, "lr": Settings(**mode).resolved(1, prose=True).lr}
+    strongest = {"sample": 0, "lr": Settings(**mode).resolved(1).lr}
     trainer = finish(trainer_on(lines, 2, epochs=2, dim=32, **strongest, **mode, **wide))
     assert trainer.state.losses[-1] < 1.2 * trainer.algorithm.first_loss
 
@@ -111,27 +111,6 @@ def test_a_reproducible_run_gives_the_same_bytes_on_any_number_of_threads(mode):
     assert len({run.model.input_vectors.tobytes() for run in runs}) == 1
     assert len({tuple(run.state.losses) for run in runs}) == 1
     assert planted_accuracy(Vectors.of(runs[0].model)) > 0.9
-
-
-@pytest.mark.parametrize(
-    ("lines", "options", "expected"),
-    [
-        (zipf_lines(400, 1000), {}, (10, 0.035, 1.25e-4)),
-        (zipf_lines(400, 1000), {"cbow": True, "epochs": 1}, (1, 0.07, 1.25e-4)),
-        (zipf_lines(400, 1000), {"classic": True}, (5, 0.025, 1e-3)),
-        (zipf_lines(400, 1000), {"whole_line": True}, (5, 0.025, 1e-3)),
-        (zipf_lines(80_000, 5), {}, (5, 0.025, 1e-3)),
-        (np.random.default_rng(0).integers(0, 200, (10_000, 40)).tolist(), {}, (5, 0.025, 1e-3)),
-    ],
-    ids=["prose", "cbow", "classic", "whole-line", "baskets", "walks"],
-)
-def test_only_prose_gets_more_training_than_in_c(lines, options, expected):
-    chosen = trainer_on(lines, **options).settings
-    assert (chosen.epochs, chosen.lr, chosen.sample) == expected
-
-
-def test_a_tiny_corpus_is_not_thinned_out():
-    assert w2vcli.train([["a", "b", "c"]], min_count=1, window=2, fixed_window=True).summary.pairs == 5 * 6
 
 
 @pytest.mark.parametrize(("words", "negative"), [(3, 15), (10, 50), (34, 100)])

@@ -14,14 +14,12 @@ DEFAULT_LOCAL_WORKERS = 2
 LOG_VERSION = 1
 
 NEGATIVE = 5
-# The C program's defaults, ours, and ours for prose, which gains from more training where baskets and walks lose.
-# CBOW doubles the rate in each.
-CLASSIC: dict[str, Any] = {"lr": 0.025, "epochs": 5, "sample": 1e-3, "negative_exponent": 0.75}
-CLASSIC |= {"shuffle": False, "center": False}
-TUNED: dict[str, Any] = CLASSIC | {"negative_exponent": 0.6, "shuffle": True, "center": True}
-PROSE: dict[str, Any] = TUNED | {"lr": 0.035, "epochs": 10, "sample": 5e-5, "negative_exponent": 0.5}
-PROSE_LINE, PROSE_TOP_WORD = 12, 0.02  # prose has lines this long on average, and a word at least this frequent
-SAMPLE_COUNT = 50  # our `sample` is at least this ÷ the tokens, so a word seen up to 130 times is never thinned
+# The C program's defaults, and ours. CBOW doubles the rate in each. `Settings.resolved` has the rule for the rest.
+CLASSIC: dict[str, Any] = {"lr": 0.025, "epochs": 5, "sample": 1e-3, "negative_exponent": 0.75, "shuffle": False}
+CLASSIC |= {"row_rates": False, "weight_decay": 0.0, "bias": False, "center": False}
+TUNED: dict[str, Any] = CLASSIC | {"lr": 0.027, "shuffle": True, "row_rates": True, "weight_decay": 1.0, "bias": True}
+SAMPLE_WORDS = 1.0  # ÷ the effective words
+EPOCHS_AT_ONE, MOST_EPOCHS = 280, 30  # at one token for each effective word; and whatever the corpus
 DEPENDS: Any = None  # on other settings or the corpus, until `Settings.resolved`
 
 MAX_TOKEN_BYTES = 10_000
@@ -30,6 +28,7 @@ MAX_WORDS = 500_000_000
 MAX_WINDOW = 10_000
 MAX_NEGATIVE = 1_000
 MAX_EPOCHS = 1_000_000
+MAX_WEIGHT_DECAY = 10.0
 MAX_NGRAM = 32
 MAX_WORKERS = 8
 
@@ -53,11 +52,15 @@ class Settings:
     lr: float = DEPENDS
     epochs: int = DEPENDS
     shuffle: bool = DEPENDS
+    row_rates: bool = DEPENDS
+    weight_decay: float = DEPENDS
+    bias: bool = DEPENDS
     center: bool = DEPENDS
     subwords: bool = False
     min_n: int = 3
     max_n: int = 6
     buckets: int = 2_000_000
+    retain: bool = DEPENDS
     freeze: bool = False
     reproducible: bool = False
     seed: int = 1
@@ -71,6 +74,7 @@ class Settings:
             window=(1, MAX_WINDOW),
             sample=(0.0, math.inf),
             lr=(0.0, math.inf),
+            weight_decay=(0.0, MAX_WEIGHT_DECAY),
             epochs=(1, MAX_EPOCHS),
             min_n=(1, MAX_NGRAM),
             max_n=(self.min_n if self.subwords else 0, MAX_NGRAM),
@@ -84,19 +88,28 @@ class Settings:
             raise SettingsError("--softmax replaces --hs and --negative. Choose one.")
         if self.negative == 0 and not (self.hs or self.softmax):
             raise SettingsError("With --negative 0 there is no loss, so nothing would be trained. Add --hs.")
+        if (self.bias or self.weight_decay) and not self.only_negatives:
+            raise SettingsError("--bias and --weight-decay are for negative sampling alone. Drop them.")
         if self.softmax and self.reproducible:
             raise SettingsError("--softmax changes every row at every step, so it repeats only with --threads 1.")
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Settings":
         """As a model or a checkpoint has them. One that is missing there is as it was in that release."""
-        return cls(**stored)
+        first_release: dict[str, Any] = {"row_rates": False, "weight_decay": 0.0, "bias": False, "retain": False}
+        return cls(**first_release | stored)
 
-    def resolved(self, tokens: int, prose: bool = False) -> "Settings":
-        """These settings with every default filled in, for a corpus of this size and kind."""
-        defaults: dict[str, Any] = dict(CLASSIC if self.classic else PROSE if prose else TUNED)
-        defaults["negative"] = 0 if self.hs or self.softmax else NEGATIVE
+    @property
+    def only_negatives(self) -> bool:
+        return not (self.hs or self.softmax)
+
+    def resolved(self, tokens: int, effective_words: float = 1.0) -> "Settings":
+        """These settings with every default filled in, for a corpus with this many tokens and effective words."""
+        defaults: dict[str, Any] = dict(CLASSIC if self.classic else TUNED, retain=True, negative=NEGATIVE)
         defaults["lr"] *= 2 if self.cbow else 1
+        if not self.only_negatives:
+            defaults |= {"negative": 0, "weight_decay": 0.0, "bias": False}
         if not self.classic:
-            defaults["sample"] = max(defaults["sample"], SAMPLE_COUNT / tokens)
+            defaults["sample"] = float(f"{SAMPLE_WORDS / effective_words:.2g}")
+            defaults["epochs"] = min(max(round(EPOCHS_AT_ONE * math.sqrt(effective_words / tokens)), 1), MOST_EPOCHS)
         return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})

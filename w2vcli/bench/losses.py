@@ -93,7 +93,7 @@ class Trial:
 
     def reset(self) -> None:
         self.engine.matrix[:] = 0
-        randomise(self.engine.matrix, self.algorithm.shape, self.algorithm.settings.seed)
+        randomise(self.engine.matrix, self.algorithm.shape, self.algorithm.settings)
 
     def train(self, blocks: NDArray[np.int64], learn: bool = True) -> tuple[float, float, int]:
         """The seconds, summed loss and pairs. The rate stays at its start, as it does early in a long run."""

@@ -97,7 +97,7 @@ def main() -> None:
 
     \b
     Example:
-      w2v train corpus.txt --lowercase --words-only
+      w2v train corpus.txt --lowercase --drop-punctuation
       w2v neighbors king
     """
     from w2vcli.cli import output

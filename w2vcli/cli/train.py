@@ -9,7 +9,7 @@ from w2vcli.base import settings
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import is_stdout
 from w2vcli.base.phrases import THRESHOLDS
-from w2vcli.base.settings import DEFAULT_VECTORS, PROSE, TUNED, Settings
+from w2vcli.base.settings import DEFAULT_VECTORS, TUNED, Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
 from w2vcli.cli.reading_options import phrase_options, reading_options
@@ -21,11 +21,12 @@ if TYPE_CHECKING:
 
 SECTIONS = {
     "Common options": "path column dim window epochs min_count lowercase drop_punctuation cbow subwords threads",
-    "Model": "hs negative softmax independent_negatives sample lr classic shuffle center seed min_n max_n buckets",
+    "Model": "hs negative softmax independent_negatives sample lr classic seed min_n max_n buckets",
+    "Departures from the C program": "shuffle row_rates weight_decay bias center",
     "Text": "vocab max_vocab max_tokens words_only normalize join_lines plain encoding replace_invalid",
     "Phrases": "phrases connectors phrase_threshold phrase_passes use_phrases",
     "Products and graph nodes": "delimiter whole_line fixed_window negative_exponent",
-    "Saving and going on": "format resume checkpoint_every save_model start_from freeze",
+    "Saving and going on": "format resume checkpoint_every save_model start_from retain freeze",
     "Repeating and scaling out": "reproducible ray workers",
 }
 MERGED_BY = {"--lowercase": "case", "--drop-punctuation": "punctuation"}
@@ -41,16 +42,17 @@ def option(*names: str, help: str, default: object = None, **details: Any) -> An
     return click.option(*names, default=None, help=help + f"  [default: {default}]" * bool(default), **details)
 
 
-def by_kind(name: str) -> str:
-    return f"{PROSE[name]:g} for prose, else {TUNED[name]:g}"
+BY_CORPUS = "to suit the corpus"
 
 
 @click.command("train", cls=SectionedCommand, sections=SECTIONS)
 @click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))
-@option("-o", "--output", "path", type=PATH, help="A name in .bin is binary, another text.", default=DEFAULT_VECTORS)
+@option(
+    "-o", "--output", "path", type=PATH, help="A .bin is binary, a .csv a table, another text.", default=DEFAULT_VECTORS
+)
 @option("--dim", type=int, help="Numbers in each vector.")
 @option("--window", type=int, help="Most context words on each side.")
-@option("--epochs", type=int, help="Passes over the corpus.", default=by_kind("epochs"))
+@option("--epochs", type=int, help="Passes over the corpus.", default=BY_CORPUS)
 @option("--cbow", help="Train CBOW, not skip-gram.")
 @option("--subwords", help="Learn n-grams too, so that unseen words get vectors.")
 @option("--threads", type=int, help="Threads to use.", default="all cores")
@@ -58,11 +60,14 @@ def by_kind(name: str) -> str:
 @option("--negative", type=int, help="Negative samples for each pair.", default=settings.NEGATIVE)
 @option("--softmax", help="Full softmax: the very slow baseline.")
 @option("--independent-negatives", help="Fresh negatives and one update for each pair, as in C.")
-@option("--sample", type=float, help="Thin out words more frequent than this; 0 keeps all.", default=by_kind("sample"))
-@option("--lr", type=float, help="The rate at the start; for CBOW the default is doubled.", default=by_kind("lr"))
+@option("--sample", type=float, help="Thin out words more frequent than this; 0 keeps all.", default=BY_CORPUS)
+@option("--lr", type=float, help="The rate at the start; for CBOW the default is doubled.", default=TUNED["lr"])
 @option("--classic", help="Use the C program's defaults throughout.")
 @option("--shuffle/--no-shuffle", help="Train blocks of text in random order.", default="on")
-@option("--center/--no-center", help="Subtract the mean from the finished vectors.", default="on")
+@option("--row-rates/--no-row-rates", help="Give rare words a higher rate, and frequent ones a lower.", default="on")
+@option("--weight-decay", type=float, help="With negatives, pull vectors toward 0.", default=TUNED["weight_decay"])
+@option("--bias/--no-bias", help="With negatives, offset the scores, which keeps rare words apart.", default="on")
+@option("--center/--no-center", help="Take the mean's direction out of the finished vectors.", default="off")
 @option("--seed", type=int, help="Fixes the result on one thread, or with --reproducible.")
 @option("--min-n", type=int, help="Characters in the shortest n-gram.")
 @option("--max-n", type=int, help="Characters in the longest n-gram.")
@@ -77,13 +82,14 @@ def by_kind(name: str) -> str:
 @phrase_options
 @option("--whole-line", help="Use the whole line as the window, as for baskets.")
 @option("--fixed-window", help="Always use the full window, not a random part.")
-@option("--negative-exponent", type=float, help="Draw negatives by count^X.", default=by_kind("negative_exponent"))
+@option("--negative-exponent", type=float, help="Draw negatives by count^X.", default=TUNED["negative_exponent"])
 @option("--format", type=click.Choice(FORMATS), metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
 @option("--resume", help="Go on from this command's checkpoint, if there is one.")
 @option("--checkpoint-every", type=float, metavar="SECONDS", help="Time between checkpoints.",
         default=f"{settings.DEFAULT_CHECKPOINT_SECONDS}, or more for a large model")  # fmt: skip
 @option("--save-model", type=PATH, help="Also save all that --from needs to train further.")
 @option("--from", "start_from", type=PATH, help="Start from this model or vector file, and add new words.")
+@option("--retain/--no-retain", help="With --from, move a row by how much of its text is new.", default="on")
 @option("--freeze", help="With --from, hold the old words' vectors still.")
 @option("--reproducible", help="Give the same bytes on any number of threads.")
 @option("--ray", type=str, metavar="ADDRESS", help="Train on a Ray cluster; `local` starts one.")
@@ -119,7 +125,8 @@ def _describe(chosen: Settings) -> str:
     losses = ["full softmax"] * chosen.softmax + ["hierarchical softmax"] * chosen.hs
     losses += [f"{chosen.negative} negatives"] * bool(chosen.negative)
     model = ("CBOW" if chosen.cbow else "skip-gram") + " with subwords" * chosen.subwords
-    return f"{model}, {' and '.join(losses)}, sample {chosen.sample:.2g}, rate {chosen.lr:g}"
+    epochs = f"{chosen.epochs:,} epoch{'s' * (chosen.epochs > 1)}"
+    return f"{model}, {' and '.join(losses)}, sample {chosen.sample:.2g}, rate {chosen.lr:g}, {epochs}"
 
 
 def _reading_rows(run: "Summary") -> list[tuple[str, str]]:

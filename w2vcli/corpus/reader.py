@@ -24,6 +24,7 @@ from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.texts import column_texts, memory_texts, plain_texts, stored_sizes
 from w2vcli.corpus.tokenizer import Tokenizer
+from w2vcli.corpus.waiting import WaitingList
 from w2vcli.corpus.wrapping import Unwrapper
 from w2vcli.vectors.vocabulary import Vocabulary, most_frequent
 
@@ -84,13 +85,15 @@ def read_corpus(
     threads: int,
     vocabulary: Vocabulary | None = None,
     known: Vocabulary | None = None,
+    keep_pending: bool = False,
     spill_near: Path | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Corpus:
     """Read a path, a list of paths or an iterable of token lists, once.
 
     `vocabulary` fixes the words and their counts, whatever `min_count` and `max_vocab` say. The words of `known` all
-    stay, and its counts are added. Many ids go to a mapped file beside `spill_near`.
+    stay, and its counts are added, the pending ones too, which `keep_pending` passes on. Many ids go to a mapped file
+    beside `spill_near`.
     """
     if vocabulary is not None and known is not None:
         raise SettingsError("A vocabulary file fixes the words, and an earlier model brings its own. Give only one.")
@@ -106,7 +109,7 @@ def read_corpus(
             scan = _with_phrases(scan, store, reading, on_progress)
         if (old := vocabulary or known) and reading.normalize is not False:
             scan = _spelt_as(old, scan)
-        counts, ids = _choose(scan, reading, vocabulary, known)
+        counts, ids = _choose(scan, reading, vocabulary, known, keep_pending)
         new_ids, previous = ids[scan.word_ids], LINE_END
 
         def renumbered(chunk: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -192,30 +195,37 @@ def _ids_in(vocabulary: Vocabulary, lexicon: Lexicon) -> NDArray[np.int32]:
     return np.fromiter(map(ids.get, chain.from_iterable(lexicon.batches()), repeat(DROPPED)), np.int32, lexicon.size)
 
 
-def _merge(lexicon: Lexicon, reading: Reading, old: Vocabulary, fixed: bool) -> tuple[Vocabulary, NDArray[np.int32]]:
+def _merge(
+    lexicon: Lexicon, reading: Reading, old: Vocabulary, fixed: bool, keep_pending: bool
+) -> tuple[Vocabulary, NDArray[np.int32]]:
     """The vocabulary, and the id in it of each word of the lexicon."""
     ids = _ids_in(old, lexicon) if len(old) else np.full(lexicon.size, DROPPED, np.int32)
     ids[0] = LINE_END
     words, counts = old.words, old.counts.astype(np.int64)
+    pending = None
     if not fixed:
         counts[ids[ids >= 0]] += lexicon.counts[ids >= 0]
         room = reading.max_vocab and max(reading.max_vocab - len(old), 0)
-        new = most_frequent(np.where(ids == DROPPED, lexicon.counts, -1), reading.min_count, room)
+        seen = np.where(ids == DROPPED, lexicon.counts, -1)
+        waiting = WaitingList(lexicon, seen, old.pending) if keep_pending or old.pending else None
+        seen = waiting.counts if waiting else seen
+        new = most_frequent(seen, reading.min_count, room)
         ids[new] = len(old) + np.arange(len(new))
-        words, counts = words + lexicon.words(new), np.append(counts, lexicon.counts[new])
+        words, counts = words + lexicon.words(new), np.append(counts, seen[new])
+        pending = waiting.without(new) if waiting and keep_pending else None
     if not len(old):
-        return Vocabulary(words, counts), ids
+        return Vocabulary(words, counts, pending), ids
     ids[ids >= 0] = np.argsort(most_frequent(counts))[ids[ids >= 0]]
-    return Vocabulary.ranked(words, counts), ids
+    return replace(Vocabulary.ranked(words, counts), pending=pending), ids
 
 
 def _choose(
-    scan: Scan, reading: Reading, fixed: Vocabulary | None, known: Vocabulary | None
+    scan: Scan, reading: Reading, fixed: Vocabulary | None, known: Vocabulary | None, keep_pending: bool = False
 ) -> tuple[Counts, NDArray[np.int32]]:
     """The result of `_merge` with its figures, unless no token is left."""
     lexicon, name = scan.lexicon, _name(scan.files)
     old = fixed or known or Vocabulary([], np.zeros(0, np.int64))
-    vocabulary, ids = _merge(lexicon, reading, old, fixed is not None)
+    vocabulary, ids = _merge(lexicon, reading, old, fixed is not None, keep_pending)
     kept = int(lexicon.counts[ids >= 0].sum())
     if not kept and fixed is not None:
         raise W2VError(f"No token of {name} is in the vocabulary. Check that both were made with the same options.")

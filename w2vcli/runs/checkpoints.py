@@ -1,39 +1,52 @@
 """Saving a run between slices, every few minutes and when asked to stop, and taking it up again."""
 
 import time
+from collections.abc import Container
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xxhash
 
 from w2vcli.base.errors import W2VError
+from w2vcli.base.files import free_space, remove
 from w2vcli.base.options import flag
 from w2vcli.base.progress import log
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import DEFAULT_CHECKPOINT_SECONDS, Settings
 from w2vcli.corpus import Corpus
+from w2vcli.runs.outputs import Outputs
 from w2vcli.training.trainer import State, Trainer
-from w2vcli.vectors.formats.model import read_header, read_model, write_model
+from w2vcli.vectors.formats.model import read_header, stream_model, write_model
 from w2vcli.vectors.formats.rows import write_rows
-from w2vcli.vectors.model import Model
+from w2vcli.vectors.model import INPUTS, ModelStream
+
+Options = TypeVar("Options", Settings, Reading)
 
 SAVING_SHARE = 0.015  # by default, a large model is saved less often, so that saving takes at most this much of a run
 ASSUMED_SPEED = 300e6  # bytes a second, until a save has been timed
 
 
-def fingerprint(model: Model) -> str:
+def fingerprint(model: ModelStream) -> str:
     digest = xxhash.xxh3_64()
-    write_rows(digest.update, model.input_vectors)
+    for matrix, _, rows in model.blocks():
+        if matrix != INPUTS:
+            break
+        write_rows(digest.update, rows)
     return f"the model {digest.hexdigest()}"
+
+
+def _filled(options: Options, saved: Options, inherited: Container[str] = ()) -> Options:
+    left_open = [name for name, value in vars(options).items() if value is None or name in inherited]
+    return replace(options, **{name: getattr(saved, name) for name in left_open})
 
 
 class Checkpoint:
     """The checkpoint beside one output. `facts` are what else, besides settings and text, decides the result."""
 
-    def __init__(self, path: Path, every: float | None, facts: dict[str, Any]) -> None:
-        self.path, self.every, self.facts = path, every, facts
+    def __init__(self, path: Path, outputs: Outputs, every: float | None, facts: dict[str, Any]) -> None:
+        self.path, self.outputs, self.every, self.facts = path, outputs, every, facts
         self._digest = ""
         self._saved_at = time.monotonic()
         self._save_seconds: float | None = None
@@ -50,12 +63,17 @@ class Checkpoint:
         if changes:
             raise self._refuse("; ".join(changes))
 
-    def check_early(self, resume: bool | None, settings: Settings, reading: Reading) -> Reading:
-        """Refuse what can be refused before the corpus is read. Reading options left open are the checkpoint's."""
+    def check_early(
+        self, resume: bool | None, settings: Settings, reading: Reading, inherited: Container[str]
+    ) -> tuple[Settings, Reading]:
+        """Refuse what can be refused before the corpus is read.
+
+        Options that were left open, or `inherited` from the model of --from, are the checkpoint's.
+        """
         if not self.path.exists():
             if resume:
                 log.info("There is no checkpoint at %s, so this run starts afresh.", self.path)
-            return reading
+            return settings, reading
         if resume is False:
             raise W2VError(
                 f"{self.path} holds an unfinished run. Add --resume to go on with it, or delete it to start afresh."
@@ -63,26 +81,23 @@ class Checkpoint:
         header = read_header(self.path)
         if not header.run:
             raise self._refuse("it is a finished model, not a checkpoint")
-        left_open = [name for name, value in vars(reading).items() if value is None]
-        reading = replace(reading, **{name: getattr(header.reading, name) for name in left_open})
+        settings, reading = _filled(settings, header.settings, inherited), _filled(reading, header.reading)
         before = asdict(header.settings) | asdict(header.reading) | header.run["facts"]
-        given = {name: value for name, value in asdict(settings).items() if value is not None}
-        self._compare(before, given | asdict(reading) | self.facts)
-        return reading
+        self._compare(before, asdict(settings) | asdict(reading) | self.facts)
+        return settings, reading
 
-    def load(self, corpus: Corpus, settings: Settings) -> tuple[Model, State] | None:
-        """The saved run, if there is one. `settings` must be complete."""
+    def load(self, corpus: Corpus) -> tuple[ModelStream, State] | None:
+        """The saved run, if there is one."""
         self._digest = corpus.digest
         if not self.path.exists():
             return None
-        model, run = read_model(self.path)
+        model, run = stream_model(self.path)
         assert run is not None
-        old, new = model.vocabulary, corpus.vocabulary
+        old, new = model.outline.vocabulary, corpus.vocabulary
         if run["digest"] != corpus.digest:
             raise self._refuse("the corpus has changed")
         if old.words != new.words or not np.array_equal(old.counts, new.counts):
             raise self._refuse("the vocabulary, from --vocab or --from, has changed")
-        self._compare(asdict(model.settings), asdict(settings))
         return model, State(**run["state"])
 
     def is_due(self, trainer: Trainer) -> bool:
@@ -97,7 +112,7 @@ class Checkpoint:
         trainer.check_values()
         run = {"state": asdict(trainer.state), "digest": self._digest, "facts": self.facts}
         try:
-            write_model(trainer.model, self.path, run)
+            write_model(trainer.model, self.path, run, like=self.outputs.files)
         except W2VError as error:
             log.warning("No checkpoint was saved. %s", error)
             return False
@@ -105,3 +120,8 @@ class Checkpoint:
             self._saved_at = time.monotonic()
             self._save_seconds = self._saved_at - began
         return True
+
+    def make_way(self) -> None:
+        """Once training is over, a checkpoint must not take the room that the result needs."""
+        if self.path.exists() and self.outputs.room_needed(self.path) > free_space(self.path):
+            remove(self.path)

@@ -21,10 +21,8 @@ from w2vcli.base.files import (
 from w2vcli.base.machine import show_bytes
 from w2vcli.base.progress import log
 from w2vcli.base.settings import Settings
-from w2vcli.base.streams import open_bytes
 from w2vcli.corpus import Counts
-from w2vcli.vectors.formats.detect import MODEL_MAGIC
-from w2vcli.vectors.formats.model import write_model
+from w2vcli.vectors.formats.model import is_model_file, write_model
 from w2vcli.vectors.formats.targets import choose_format, estimate_size, output_paths
 from w2vcli.vectors.formats.writer import write_fasttext, write_vectors
 from w2vcli.vectors.model import Model
@@ -107,11 +105,18 @@ class Outputs:
         for path, format in ((place, self.format), (self.model, "model"), (self.ngrams, "fasttext")):
             if path and format and not is_stream(path):
                 self._needs[path] = estimate_size(format, words, settings.dim, settings.buckets * settings.subwords)
-                if (need := self.room_needed(path)) > (free := free_space(path)):
+                if format == "model":  # the counts beside the vocabulary's own
+                    self._needs[path] += 8 * len(words) + 16 * len((counts.vocabulary.pending or [()])[0])
+                if (need := self.room_needed(path)) > (free := free_space(path) + self._checkpoint_bytes(path)):
                     raise W2VError(
                         f"Writing {path} needs up to {show_bytes(need)}, and its disk has {show_bytes(free)} "
                         "free. Make room, or name another place."
                     )
+
+    def _checkpoint_bytes(self, path: Path) -> int:
+        """On the disk of `path`. It makes way for the outputs, so its room counts as free."""
+        saved = self.checkpoint
+        return saved.stat().st_size if saved and saved.is_file() and disk_of(saved) == disk_of(path) else 0
 
     def room_needed(self, path: Path) -> int:
         """The most bytes that the outputs not yet written need on the disk of `path`. Known after `prepare`."""
@@ -122,6 +127,8 @@ class Outputs:
         if self.model and not self._replaces_start:
             write_model(model, self.model)
             self._needs.pop(self.model, None)
+        if model.settings.center and (self.ngrams or self.format == "fasttext"):
+            log.info("fastText's format holds rows that can be trained further, so they are not centered there.")
         if self.ngrams:
             write_fasttext(model, self.ngrams)
             self._needs.pop(self.ngrams, None)
@@ -143,7 +150,4 @@ class Outputs:
 
 
 def _is_model_at(start: Path, path: Path) -> bool:
-    if not (start.is_file() and path.is_file() and start.samefile(path)):
-        return False
-    with open_bytes(start) as file:
-        return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
+    return is_model_file(start) and path.is_file() and start.samefile(path)

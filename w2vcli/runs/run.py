@@ -16,14 +16,15 @@ from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
 from w2vcli.corpus import Source, count_corpus, file_names, read_corpus
 from w2vcli.runs.checkpoints import Checkpoint, fingerprint
+from w2vcli.runs.earlier import open_earlier
 from w2vcli.runs.inputs import Choice, choose_corpus
 from w2vcli.runs.outputs import Outputs
 from w2vcli.runs.signals import DeferredStop
 from w2vcli.runs.summary import TrainedVectors, summarise
 from w2vcli.runs.training_log import LogWriter
-from w2vcli.training.start import complete, inherit_reading, inherit_settings
+from w2vcli.training.further import inherit_reading, inherit_settings
+from w2vcli.training.start import complete
 from w2vcli.training.trainer import Remote, Trainer
-from w2vcli.vectors.formats.reader import read_as_model
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.vectors import Vectors
 
@@ -36,7 +37,7 @@ class Job:
     options: dict[str, Any]
     outputs: Outputs
     vocab: PathLike | None = None
-    start_from: Path | Model | None = None
+    start_from: Path | Vectors | None = None
     threads: int | None = None
     resume: bool | None = False  # None takes up a checkpoint without being asked, for commands that have no --resume
     checkpoint_every: float | None = None
@@ -60,10 +61,17 @@ def _check_options(job: Job) -> None:
         raise SettingsError("Standard output has the summary. Name a file for --log.")
     if job.watch and not job.outputs.log:
         raise SettingsError("--watch records its cosines in the log. Add --log FILE.")
-    if job.options.get("freeze") and not job.start_from:
+    if job.options.get("freeze") and job.start_from is None:
         raise SettingsError("--freeze holds the rows of an earlier model still. Name one with --from.")
-    if job.vocab and job.start_from:
+    if job.vocab and job.start_from is not None:
         raise SettingsError("--vocab fixes the words, and the model of --from brings its own. Give only one.")
+    if job.source is None and job.start_from is not None:
+        raise SettingsError("Name the text to go on with: w2v train NEW_CORPUS --from MODEL")
+    if (sample := Settings(sample=job.options.get("sample", 0)).sample) >= 1:
+        raise SettingsError(
+            f"--sample is a share of all tokens, such as 1e-4, and not a count like {sample:g}. Divide the count by "
+            "the number of tokens, or give 0 to keep them all."
+        )
     if job.workers is not None and not job.ray:
         raise SettingsError("--workers counts the machines of a --ray cluster. On one machine, use --threads.")
 
@@ -72,6 +80,7 @@ def _note_idle_options(job: Job, settings: Settings) -> None:
     reasons = {
         **dict.fromkeys(("min_n", "max_n", "buckets"), "without --subwords" * (not settings.subwords)),
         **dict.fromkeys(("window", "fixed_window"), "with --whole-line" * settings.whole_line),
+        "retain": "without --from" * (job.start_from is None),
         "negative_exponent": "without negatives" * ((settings.hs or settings.softmax) and not settings.negative),
     }
     for name, reason in reasons.items():
@@ -79,32 +88,26 @@ def _note_idle_options(job: Job, settings: Settings) -> None:
             log.info("%s has no effect %s.", flag(name), reason)
 
 
-def _settle(job: Job) -> tuple[Choice, Settings, Model | None]:
+def _settle(job: Job, earlier: Model | None) -> tuple[Choice, Settings]:
     """Decide what to read, and how to train, before reading it."""
-    reading, settings = job.given(Reading), job.given(Settings)
-    if not job.start_from:
-        chosen = Settings(**settings)
-        return choose_corpus(job.source, job.vocab, reading), chosen, None
-    if job.source is None:
-        raise SettingsError("Name the text to go on with: w2v train NEW_CORPUS --from MODEL")
-    earlier = job.start_from if isinstance(job.start_from, Model) else read_as_model(job.start_from)
-    return (
-        choose_corpus(job.source, None, inherit_reading(earlier, reading)),
-        inherit_settings(earlier, settings),
-        earlier,
-    )
+    reading, given = job.given(Reading), job.given(Settings)
+    settings = inherit_settings(earlier, given) if earlier else Settings(**given)
+    choice = choose_corpus(job.source, job.vocab, inherit_reading(earlier, reading) if earlier else reading)
+    return choice.suited_to(settings), settings
 
 
 def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
     files = file_names(choice.source)
     named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
-    start = [job.start_from] if isinstance(job.start_from, Path) else []
-    job.outputs.check_paths(settings, [*files, *(named if files else ()), *choice.vocabulary_files, *start])
+    inputs = [*files, *(named if files else ()), *choice.vocabulary_files]
+    start = job.start_from if isinstance(job.start_from, Path) else None
+    job.outputs.check_paths(settings, [*inputs, *filter(None, [start])], replaceable=start)
 
 
-def _follow(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, stop: DeferredStop) -> None:
+def _follow(
+    job: Job, trainer: Trainer, checkpoint: Checkpoint | None, stop: DeferredStop, log_writer: LogWriter | None
+) -> None:
     """Train to the end, or until a signal is heard."""
-    log_writer = LogWriter(job.outputs.log, trainer, job.watch) if job.outputs.log else None
     for result in trainer.slices():
         if log_writer:
             log_writer.add(result)
@@ -122,9 +125,12 @@ def _follow(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, stop: Def
 
 def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: int) -> Vectors:
     """A signal that comes when only the writing is left does not stop it, unless it is a second Ctrl-C."""
-    with DeferredStop(checkpoint is not None) as stop:
-        _follow(job, trainer, checkpoint, stop)
+    logging = LogWriter(job.outputs.log, trainer, job.watch) if job.outputs.log else nullcontext()
+    with logging as log_writer, DeferredStop(checkpoint is not None) as stop:
+        _follow(job, trainer, checkpoint, stop, log_writer)
         try:
+            if checkpoint:
+                checkpoint.make_way()
             vectors = Vectors.of(trainer.model)
             job.outputs.write(trainer.model, vectors, threads)
         except (W2VError, OSError, MemoryError) as error:
@@ -138,8 +144,7 @@ def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: i
 
 def count(job: Job) -> None:
     """Go no further than the vocabulary."""
-    choice, settings, _ = _settle(job)
-    choice = choice.suited_to(settings)
+    choice, settings = _settle(job, None)
     _check_paths(job, choice, settings)
     counts = count_corpus(
         choice.source, choice.reading, threads=choose_threads(job.threads), on_progress=job.on_progress
@@ -151,12 +156,12 @@ def run(job: Job) -> TrainedVectors:
     began, outputs = time.perf_counter(), job.outputs
     _check_options(job)
     threads = choose_threads(job.threads)
-    choice, settings, earlier = _settle(job)
-    choice = choice.suited_to(settings)
-    _note_idle_options(job, settings)
-    _check_paths(job, choice, settings)
-
     with ExitStack() as stack:
+        earlier = stack.enter_context(open_earlier(job.start_from, next(iter(outputs.files), None)))
+        choice, settings = _settle(job, earlier[0].outline if earlier else None)
+        _note_idle_options(job, settings)
+        _check_paths(job, choice, settings)
+
         checkpoint, files = None, outputs.files
         for path in files:
             stack.enter_context(claim(path))
@@ -164,10 +169,12 @@ def run(job: Job) -> TrainedVectors:
         if outputs.checkpoint:
             facts = {
                 "workers": remote and f"{remote.workers} (of {remote.replicas} lanes)",  # as checkpoints have it
-                "from": earlier and fingerprint(earlier),
+                "from": fingerprint(earlier[0]) if earlier else None,
             }
-            checkpoint = Checkpoint(outputs.checkpoint, job.checkpoint_every, facts)
-            choice = replace(choice, reading=checkpoint.check_early(job.resume, settings, choice.reading))
+            checkpoint = Checkpoint(outputs.checkpoint, outputs, job.checkpoint_every, facts)
+            inherited = vars(settings).keys() - job.options.keys() if earlier else ()
+            settings, reading = checkpoint.check_early(job.resume, settings, choice.reading, inherited)
+            choice = replace(choice, reading=reading)
         elif job.resume or job.checkpoint_every is not None:
             raise SettingsError("A checkpoint is kept beside the output. Name an output file.")
 
@@ -176,19 +183,25 @@ def run(job: Job) -> TrainedVectors:
             choice.reading,
             threads=threads,
             vocabulary=choice.vocabulary,
-            known=earlier.vocabulary if earlier else None,
+            known=earlier[0].outline.vocabulary if earlier else None,
+            keep_pending=bool(outputs.model or earlier),
             spill_near=files[0] if files else None,
             on_progress=job.on_progress,
         )
         choice.check(corpus.digest)
         choice = replace(choice, reading=replace(choice.reading, use_phrases=corpus.phrases))
-        settings = complete(settings, choice.reading, corpus)
+        settings = complete(settings, corpus.vocabulary.counts)
         outputs.prepare(corpus, settings)
-        resumed = checkpoint.load(corpus, settings) if checkpoint else None
+        resumed = checkpoint.load(corpus) if checkpoint else None
         trainer = Trainer(
-            corpus, settings, choice.reading, threads=threads, earlier=earlier, resumed=resumed, remote=remote
+            corpus,
+            settings,
+            choice.reading,
+            threads=threads,
+            earlier=earlier.pop() if earlier else None,
+            resumed=resumed,
+            remote=remote,
         )
-        del earlier, resumed  # the trainer has its own copy
         if trainer.state.turn:
             log.info("Resuming at %.0f%% of the run.", 100 * trainer.state.turn / trainer.schedule.turns)
         vectors = _train(job, trainer, checkpoint, threads)

@@ -1,28 +1,40 @@
 """What a run computes, whatever it runs on: the tokens kept, the rows of each word, and how often each is used."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.settings import Settings
-from w2vcli.training import constants
+from w2vcli.training import constants, row_terms
 from w2vcli.training.huffman import build_tree
+from w2vcli.training.row_terms import RowTerms
 from w2vcli.training.sampling import keep_probabilities, negative_probabilities
 from w2vcli.training.shape import Shape
 from w2vcli.vectors.subwords import ngram_buckets
 from w2vcli.vectors.vocabulary import Vocabulary
 
 
+class Evidence(NamedTuple):
+    """By word: its tokens in the corpus, and those that an earlier model's rows of each kind have learnt from."""
+
+    is_old: NDArray[np.bool_]
+    new: NDArray
+    inputs: NDArray
+    forks: NDArray
+    outputs: NDArray
+
+
 class Algorithm:
-    """`settings` must be resolved. `frozen` marks the input rows that must not change.
+    """`settings` must be resolved. `evidence` is what an earlier model knew, if the run goes on from one.
 
     A step trains a minibatch of context words to predict one centre word, its target, by a list of yes-or-no
     decisions: the forks on its path, itself against some negatives, or both.
     """
 
-    def __init__(self, vocabulary: Vocabulary, settings: Settings, frozen: NDArray[np.bool_] | None = None) -> None:
-        self.settings, self.shape, self.frozen = settings, Shape.of(len(vocabulary), settings), frozen
+    def __init__(self, vocabulary: Vocabulary, settings: Settings, evidence: Evidence | None = None) -> None:
+        self.settings, self.shape = settings, Shape.of(len(vocabulary), settings)
         shape, counts = self.shape, vocabulary.counts
 
         self.keep = keep_probabilities(counts, settings.sample)
@@ -50,16 +62,59 @@ class Algorithm:
         batch = min(max(int(constants.MOST_PILED / max(self.uses.max(), 1)), 1), constants.MAX_INPUTS)
         self.batch = self.most_contexts if settings.cbow else 1 if settings.independent_negatives else batch
         self.uses[: shape.words] = self.targets * min(self.mean_contexts, self.batch)
-        self.component_starts, self.components = _components(vocabulary, settings, frozen is not None)
+        self.component_starts, self.components = _components(vocabulary, settings)
+        self.terms = self._row_terms(evidence or Evidence(counts < 0, counts, *[np.zeros_like(counts)] * 3))
+
+    def frequency_loss(self) -> float:
+        """The loss of a model that knows how frequent each word is, and nothing else."""
+        seen = self.targets > 0
+        targets, loss = self.targets[seen], 0.0
+        if not self.settings.only_negatives:
+            loss -= np.sum(targets * np.log(targets))
+        if self.settings.negative:
+            drawn = self.settings.negative * self.noise[seen] * (1 - targets)
+            loss += np.sum(targets * np.log1p(drawn / targets) + drawn * np.log1p(targets / drawn))
+        return float(loss)
+
+    def _kept_by_row(self, inputs: NDArray, forks: NDArray, outputs: NDArray) -> NDArray[np.float64]:
+        """From tokens by word, those that subsampling keeps of all the words that train each row."""
+        shape, sums = self.shape, np.zeros(self.shape.rows)
+        if not (inputs.any() or outputs.any()):
+            return sums
+        sums[: shape.words], sums[shape.first_output :] = inputs * self.keep, (outputs * self.keep)[: shape.outputs]
+        if len(self.components):
+            by_component = np.repeat(inputs * self.keep, np.diff(self.component_starts))
+            sums[: shape.inputs] = np.bincount(self.components, by_component, shape.inputs)
+        if self.tree:
+            by_fork = np.bincount(self.tree.turns >> 1, np.repeat(forks * self.keep, self.tree.depths))
+            sums[shape.inputs : shape.first_output] = by_fork[::-1]
+        return sums
+
+    def _row_terms(self, evidence: Evidence) -> RowTerms:
+        """With subwords, these are the components' rates. A word's decay and bias are for its whole vector."""
+        settings, shape = self.settings, self.shape
+        rates, decays, biases = np.zeros((3, shape.rows), np.float32)
+        old = self._kept_by_row(evidence.inputs, evidence.forks, evidence.outputs)
+        new = self._kept_by_row(evidence.new, evidence.new, evidence.new)
+        rates[:] = row_terms.rates((old + new) * settings.epochs * self.mean_contexts) if settings.row_rates else 1
+        if settings.retain and old.any():
+            rates *= row_terms.retained(old, new)
+        if settings.freeze:
+            rates[: shape.words][evidence.is_old] = rates[shape.words : shape.inputs] = 0
+        counts = evidence.inputs + evidence.new
+        if settings.weight_decay:
+            by_word = settings.weight_decay * row_terms.decays(counts * self.keep)
+            decays[: shape.words] = by_word / self.mean_contexts
+            decays[shape.first_output :] = by_word * min(self.batch / self.mean_contexts, 1)
+        if settings.bias:
+            biases[: shape.words] = row_terms.biases(counts)
+        return RowTerms(rates, decays, biases)
 
 
-def _components(vocabulary: Vocabulary, settings: Settings, frozen: bool) -> tuple[NDArray, NDArray[np.int32]]:
+def _components(vocabulary: Vocabulary, settings: Settings) -> tuple[NDArray, NDArray[np.int32]]:
     """Word w's vector is the mean of rows[starts[w]:starts[w + 1]]. Both are empty if every word is just its row."""
     words = len(vocabulary)
-    if not (frozen or settings.subwords):
+    if not settings.subwords:
         return np.zeros(0, np.int64), np.zeros(0, np.int32)
-    starts, rows = np.arange(words + 1), np.arange(words, dtype=np.int32)
-    if settings.subwords:
-        ngram_starts, buckets = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
-        starts, rows = starts + ngram_starts, np.insert(buckets + words, ngram_starts[:-1], rows)
-    return starts, rows
+    starts, buckets = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
+    return starts + np.arange(words + 1), np.insert(buckets + words, starts[:-1], np.arange(words, dtype=np.int32))

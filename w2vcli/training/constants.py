@@ -7,6 +7,20 @@ MOST_PILED = 20  # updates of one row in a step. Many negatives from few words w
 LINE_CONTEXTS = 32  # sampled for each word of a longer --whole-line. With all of them, time grows with the square
 RATE_FLOOR = 1e-4  # of the starting rate, as in C. The end of a long run would not be trained at all
 
+# A row's own terms: see `row_terms.py`
+
+USUAL_PAIRS, RATE_POWER = 18_000, 0.38  # a row with this many pairs in a run has --lr. With one rate, twice the epochs
+MOST_RATE = 4  # times --lr. With more, rare words overshoot
+START_LENGTH = 0.3  # of an input row with row rates. From C's 0.03, the first epoch goes on growing the rows
+BIAS, RARE_COUNT = 2.3, 12  # without it, 40% of frequent words' neighbors in a small corpus are rare words
+
+# Going on from an earlier model
+
+SHARE_POWER = 1.0
+# Plain vectors are taken to have had counts that rise by rank with this slope from the least, as text's do. With none,
+# a small update would wreck them. Files in another order need the third: a part of what the new text suggests.
+ASSUMED_LEAST, ASSUMED_SLOPE, ASSUMED_SHARE = 5, 1.2, 0.25
+
 # Blocks
 
 BLOCK = 1024  # tokens that a thread takes at a time. With more, the threads wait for the last one in each slice

@@ -11,8 +11,9 @@ from w2vcli.base.jit.random import fill_bits
 from w2vcli.base.settings import Settings
 from w2vcli.training import constants
 
-CHUNK = 1 << 25  # tokens that are shuffled together: 128 MB, so a corpus beyond RAM is still read in order
-START, PAIRS, ORDER = range(3)  # what a random key is for
+CHUNK = 1 << 25  # tokens whose blocks are shuffled together: 128 MB, which stays in memory even if the corpus can't
+SPAN = 1 << 16  # a chunk is gathered from all over the corpus in runs of this many tokens, which a disk reads quickly
+START, PAIRS, ORDER, SPANS = range(4)  # what a random key is for
 
 
 def random_bits(key: int, count: int) -> NDArray[np.int64]:
@@ -46,6 +47,7 @@ class Schedule:
     tokens: int
     block: int
     streams: int
+    gathered: bool = True  # else each chunk is one run of the corpus, as in checkpoints of version 1
 
     @property
     def blocks(self) -> int:
@@ -63,7 +65,13 @@ class Schedule:
     def _order(self, epoch: int, first: int, stop: int) -> NDArray[np.int64]:
         """The blocks of these turns of an epoch. Each stream shuffles its own."""
         turns = np.arange(first, stop)
-        blocks = self.stream_starts()[turns % self.streams] + turns // self.streams
+        places = turns // self.streams  # in each stream
+        if self.settings.shuffle and self.gathered and stop - first < self.blocks:
+            span = max(SPAN // self.block, 1)
+            spans = self.blocks // self.streams // span  # the few blocks after the last whole one keep their places
+            order = np.append(np.argsort(random_bits(random_key(self.settings.seed, SPANS, epoch), spans)), spans)
+            places = order[places // span] * span + places % span
+        blocks = self.stream_starts()[turns % self.streams] + places
         if self.settings.shuffle:
             draws = random_bits(random_key(self.settings.seed, ORDER, epoch, first), len(blocks))
             for stream in range(self.streams):

@@ -20,12 +20,20 @@ class Shape:
     forks: int
     outputs: int
     dim: int
+    result_rows: int  # the finished vectors, where they are not the input rows themselves
 
     @classmethod
     def of(cls, words: int, settings: Settings) -> "Shape":
         inputs = words + settings.buckets * settings.subwords
         outputs = words * bool(settings.negative or settings.softmax)
-        return cls(words, inputs, (words - 1) * settings.hs, outputs, settings.dim)
+        return cls(
+            words,
+            inputs,
+            (words - 1) * settings.hs,
+            outputs,
+            settings.dim,
+            words * (settings.subwords + bool(settings.center)),
+        )
 
     @property
     def first_output(self) -> int:
@@ -48,5 +56,8 @@ class Shape:
         rows = self.rows + extra_rows
         if rows > MAX_ROWS:
             raise W2VError(f"A model can have {MAX_ROWS:,} rows, and this one would have {rows:,}. {remedy}")
-        result = self.words * self.dim  # the finished vectors are made while the model is still there
-        require_memory(4 * (rows * self.width + result), f"A model of {self.inputs:,} × {self.dim:,}", remedy)
+        require_memory(
+            4 * (rows * (self.width + 3) + self.result_rows * self.dim),
+            f"A model of {self.inputs:,} × {self.dim:,}",
+            remedy,
+        )

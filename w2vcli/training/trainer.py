@@ -13,19 +13,22 @@ from w2vcli.base.errors import W2VError
 from w2vcli.base.machine import choose_threads
 from w2vcli.base.progress import log
 from w2vcli.base.reading import Reading
-from w2vcli.base.settings import Settings
+from w2vcli.base.settings import CLASSIC, Settings
 from w2vcli.corpus import LINE_END, Corpus
 from w2vcli.training import constants, start
 from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.cpu import tuning
 from w2vcli.training.cpu.engines import NOTHING, REPLICAS, Engine, Hogwild, Replicas
+from w2vcli.training.further import Inheritance
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.shape import Shape
-from w2vcli.vectors.model import Model
+from w2vcli.vectors.model import ModelStream
 
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
 FEWEST_PREDICTIONS = 100  # for a verdict on the loss. A few can all be wrong in a sound model
 DIVERGED_VALUE = 1e4
+IDLE_LOSS = 0.995  # of the loss that the words' frequencies alone give. A run that ends above it has learnt nothing
+FEWEST_PAIRS = 500  # for the average word, under which that is the likely cause
 
 
 @dataclass
@@ -37,6 +40,7 @@ class State:
     turn: int = 0
     totals: list[list[float]] = field(default_factory=list)  # by epoch: summed loss, predictions and pairs
     seconds: float = 0.0
+    gathered: bool = False  # see `Schedule`. A checkpoint that doesn't say is of version 1
 
     @property
     def pairs(self) -> int:
@@ -79,17 +83,17 @@ class Trainer:
         *,
         threads: int | None = None,
         simulated_threads: int | None = None,
-        earlier: Model | None = None,
-        resumed: tuple[Model, State] | None = None,
+        earlier: ModelStream | None = None,
+        resumed: tuple[ModelStream, State] | None = None,
         remote: Remote | None = None,
     ) -> None:
         vocabulary, tokens = corpus.vocabulary, corpus.tokens
         _require_pairs(corpus)
-        self.settings = settings = start.complete(settings, reading, corpus)
+        self.settings = settings = start.complete(settings, vocabulary.counts)
         shape = Shape.of(len(vocabulary), settings)
         shape.require_room()
-        frozen = start.frozen_rows(earlier, vocabulary, shape) if earlier and settings.freeze else None
-        self.algorithm = algorithm = Algorithm(vocabulary, settings, frozen)
+        inheritance = Inheritance(earlier, vocabulary, settings) if earlier else None
+        self.algorithm = algorithm = Algorithm(vocabulary, settings, inheritance.evidence() if inheritance else None)
         threads = threads or choose_threads(None)
         isolated = bool(remote) or settings.reproducible
         if remote:
@@ -97,10 +101,9 @@ class Trainer:
         else:
             slots = REPLICAS if isolated else simulated_threads or threads
             streams = 1 if settings.shuffle or slots == 1 else max(slots, constants.FEWEST_STREAMS)
-        self.state = (
-            resumed[1] if resumed else State(tuning.block_size(algorithm, len(tokens), slots, isolated), streams)
-        )
-        self.schedule = schedule = Schedule(settings, len(tokens), self.state.block, self.state.streams)
+        block = tuning.block_size(algorithm, len(tokens), slots, isolated)
+        self.state = state = resumed[1] if resumed else State(block, streams, gathered=True)
+        self.schedule = schedule = Schedule(settings, len(tokens), state.block, state.streams, state.gathered)
         self.total = corpus.tokens_kept * settings.epochs
         untrained = max(
             algorithm.first_loss, algorithm.most_decisions * math.log(2)
@@ -114,16 +117,24 @@ class Trainer:
             self.engine = (Replicas if isolated else Hogwild)(algorithm, tokens, schedule, threads, slots)
             self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
         self.model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
-        if earlier and settings.freeze and earlier.settings.center:
-            self.model = replace(model, held_center=earlier.center())
-        if not resumed:
-            start.randomise(self.engine.matrix, shape, settings.seed, threads)
-        if source := resumed[0] if resumed else earlier:
-            start.carry_over(source, model)
+        if resumed:
+            for matrix, first, rows in resumed[0].blocks():
+                model.matrices[matrix][first : first + len(rows)] = rows
+            saved = resumed[0].outline
+            self.model = replace(model, held_center=saved.held_center, subtracts_mean=saved.subtracts_mean)
+        else:
+            start.randomise(self.engine.matrix, shape, settings, threads)
+            if inheritance:
+                inheritance.carry_over(model, algorithm)
+                if settings.freeze and (old := inheritance.earlier.outline).settings.center:
+                    center = inheritance.held_center(model)
+                    self.model = replace(model, held_center=center, subtracts_mean=old.subtracts_mean)
+        if inheritance:
+            self.model = replace(self.model, assumed_counts=inheritance.assumed_counts)
 
     def slices(self) -> Iterator[SliceResult]:
         state, schedule = self.state, self.schedule
-        warn = self.settings.softmax
+        warn, lately = self.settings.softmax, np.zeros(3)
         for turns in schedule.slices(state.turn, self.engine.slice_turns):
             began = time.perf_counter()
             totals = self.engine.train(turns)
@@ -135,6 +146,7 @@ class Trainer:
                 state.totals.append([0.0, 0.0, 0.0])
             state.totals[-1] = (totals + state.totals[-1]).tolist()
             state.turn, state.seconds = turns.end, state.seconds + seconds
+            lately += totals * (turns.end > 0.9 * schedule.turns)
             if warn:
                 left = seconds * (schedule.turns - turns.end) / len(turns.blocks)
                 log.info(_SOFTMAX_WARNING, f"{self.algorithm.shape.words:,}", show_duration(left))
@@ -146,6 +158,16 @@ class Trainer:
                 raise W2VError(_NO_PAIRS)
             log.warning(_NO_PAIRS)  # C's subsampling does this to any toy corpus, and C goes on to write the vectors
         self.check_values()
+        if lately[1] >= FEWEST_PREDICTIONS and lately[0] / lately[1] > IDLE_LOSS * self.algorithm.frequency_loss():
+            log.warning(_LEARNT_NOTHING, lately[0] / lately[1], self._why_idle())
+
+    def _why_idle(self) -> str:
+        pairs = self.state.pairs / self.algorithm.shape.words
+        if self.settings.lr < CLASSIC["lr"] / 10:
+            return f"The rate, {self.settings.lr:g}, is too low. Raise --lr."
+        if pairs < FEWEST_PAIRS:
+            return f"A word got only {pairs:,.0f} pairs. Use more text or longer lines, or raise --epochs."
+        return "The words of a line tell nothing of each other. Check that each line is a sentence, a basket or a walk."
 
     def check_values(self, rows: int | None = None) -> None:
         """Refuse a model with huge or missing numbers. The first `rows`, the hottest, are enough for an early sign."""
@@ -158,6 +180,7 @@ class Trainer:
 
 
 _NO_PAIRS = "Subsampling left no pair of words, so nothing was trained. Use --sample 0, or more text."
+_LEARNT_NOTHING = "These vectors have learnt almost nothing: word frequencies alone would give their loss, %.3f. %s"
 _SOFTMAX_WARNING = "Full softmax scores all %s words for every pair, and will take about %s. --hs is far quicker."
 
 

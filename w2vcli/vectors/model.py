@@ -1,19 +1,21 @@
 """Everything that training has learnt: enough to train further, or to make vectors."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
+from w2vcli.vectors.centering import Centering
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.subwords import Subwords
 from w2vcli.vectors.vocabulary import Vocabulary
 
-
-def _mean(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-    return matrix.mean(axis=0, dtype=np.float64).astype(np.float32)
+INPUTS, OUTPUTS, FORKS = range(3)
+ROWS_AT_A_TIME = 1 << 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,9 @@ class Model:
     input_vectors: NDArray[np.float32]  # a row per word, then, with subwords, a row per n-gram bucket
     output_vectors: NDArray[np.float32]  # a row per word, for negative sampling and full softmax
     fork_vectors: NDArray[np.float32]  # a row per fork of the Huffman tree, the root first
-    held_center: NDArray[np.float32] | None = None  # removed instead of the mean, so that frozen vectors don't shift
+    held_center: NDArray[np.float32] | None = None  # stands for the mean, so that frozen vectors don't shift
+    subtracts_mean: bool = False  # see `Centering`
+    assumed_counts: NDArray[np.int64] | None = None  # by word, beside its count: for rows that began as plain vectors
 
     @classmethod
     def from_rows(cls, words: list[str], matrix: NDArray[np.float32]) -> "Model":
@@ -39,16 +43,14 @@ class Model:
         buckets = self.input_vectors[len(self.vocabulary) :]
         return Subwords(self.settings.min_n, self.settings.max_n, buckets) if len(buckets) else None
 
-    def center(self) -> NDArray[np.float32]:
-        """The mean of the word vectors, which `settings.center` removes."""
-        if self.held_center is not None:
-            return self.held_center
-        return _mean(replace(self, settings=replace(self.settings, center=False)).embeddings().matrix)
+    @property
+    def matrices(self) -> tuple[NDArray[np.float32], ...]:
+        return self.input_vectors, self.output_vectors, self.fork_vectors
 
     def embeddings(self, limit: int | None = None) -> Embeddings:
         """The word vectors, or the first `limit` of them. The model's own arrays are never changed.
 
-        They are the input rows themselves, unless there are subwords to add or `settings.center` removes the mean.
+        They are the input rows themselves, unless there are subwords to add or `settings.center` is on.
         """
         words, subwords = self.vocabulary.words, self.subwords
         if limit is not None and not self.settings.center:  # the mean is always that of all words
@@ -57,7 +59,23 @@ class Model:
         if subwords:
             matrix = subwords.compose(words, matrix)
         if self.settings.center:
-            center = _mean(matrix) if self.held_center is None else self.held_center
-            matrix = np.subtract(matrix[:limit], center, out=matrix[:limit] if subwords else None)
-            subwords = subwords and replace(subwords, center=center)
+            held, subtracts = self.held_center, self.subtracts_mean
+            centering = Centering.of(matrix, subtracts) if held is None else Centering(held, subtracts)
+            matrix, subwords = centering(matrix[:limit]), subwords and replace(subwords, centering=centering)
         return Embeddings(words if limit is None else words[:limit], matrix, subwords)
+
+
+class ModelStream(NamedTuple):
+    """A model whose rows come a block at a time, so that they can be read straight into the matrix of a run."""
+
+    outline: Model  # only the lengths of its matrices count
+    blocks: Callable[[], Iterator[tuple[int, int, NDArray[np.float32]]]]  # which matrix, the first row, and the rows
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        def blocks() -> Iterator[tuple[int, int, NDArray[np.float32]]]:
+            for which, matrix in enumerate(model.matrices):
+                for first in range(0, len(matrix), ROWS_AT_A_TIME):
+                    yield which, first, matrix[first : first + ROWS_AT_A_TIME]
+
+        return cls(model, blocks)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.vectors.centering import Centering
+
 LINE_END = "</s>"  # fastText gives this word no n-grams
 FNV_BASIS = 2166136261
 FNV_PRIME = np.uint32(16777619)
@@ -70,13 +72,13 @@ def ngram_buckets(
 class Subwords:
     """A row for each hash bucket of the n-grams of `min_n` to `max_n` characters.
 
-    `center`, if given, counts as subtracted from every row, which saves a copy of them all.
+    `centering`, if given, counts as applied to every row, which saves a copy of them all.
     """
 
     min_n: int
     max_n: int
     rows: NDArray[np.float32]
-    center: NDArray[np.float32] | None = None
+    centering: Centering | None = None
 
     def vector(self, word: str) -> NDArray[np.float32] | None:
         """The vector of a word that has no row of its own, or None if it has no n-grams either."""
@@ -95,9 +97,7 @@ class Subwords:
                 batch = alike[first : first + step]
                 sums[batch] = self.rows[ids[starts[batch] + np.arange(count)[:, None]]].sum(axis=0)
         column = counts.astype(np.float32)[:, None]
-        if self.center is not None:
-            sums -= column * self.center
-        return sums, column
+        return self.centering(sums, column) if self.centering else sums, column
 
     def compose(self, words: Sequence[str], own_rows: NDArray[np.float32]) -> NDArray[np.float32]:
         """The vectors of known words: for each, the mean of its own row and its n-grams' rows."""

@@ -5,7 +5,6 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, count, islice, starmap
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,6 +47,7 @@ class Vectors(Embeddings):
 
     _lookups = 0
     _recorded: Reading | None = None  # how a model's text was read; no other file says
+    _model: Model | None = None  # that these are all the vectors of
     counts: NDArray[np.int64] | None = None  # how often training saw each word, where that is known
 
     def __init__(
@@ -65,9 +65,14 @@ class Vectors(Embeddings):
         """A model's word vectors, or the first `limit` of them."""
         found = model.embeddings(limit)
         vectors = cls(found.words, found.matrix, found.subwords, distinct=True)
+        vectors._model = model if len(found.words) == len(model.vocabulary) else None
         if model.vocabulary.counts.any():
             vectors.counts, vectors._recorded = model.vocabulary.counts[:limit], model.reading
         return vectors
+
+    def as_model(self) -> Model:
+        """All that is known here to train further from."""
+        return self._model or Model.from_rows(list(self.words), self.matrix)
 
     @cached_property
     def reading(self) -> Reading:
@@ -186,8 +191,8 @@ class Vectors(Embeddings):
         return (total / known).astype(np.float32)
 
     def save(self, path: PathLike, format: str | None = None) -> None:
-        """Write word2vec binary if the name ends in .bin, else word2vec text, or the `format` given."""
-        write_vectors(self, Path(path), format)
+        """Write the `format` given, or the one that the name asks for, as `w2v train -o` does."""
+        write_vectors(self, path, format)
 
     @cached_property
     def _index(self) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,20 @@ def most_frequent(counts: NDArray[np.int64], min_count: int = 0, limit: int | No
     return places[np.argsort(-counts[places], kind="stable")][:limit]
 
 
+class Pending(NamedTuple):
+    """The counts of words that were seen too seldom to join. Only their hashes are kept, which spell out no text."""
+
+    hashes: NDArray[np.uint64]  # ascending
+    counts: NDArray[np.int64]
+
+
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     """Distinct words, most frequent first. A word's place in the list is its id."""
 
     words: list[str]
     counts: NDArray[np.int64]
+    pending: Pending | None = None  # so that such a word can join over several updates
 
     def __len__(self) -> int:
         return len(self.words)

@@ -95,12 +95,22 @@ def test_the_schedule_visits_each_block_once_and_resumes_anywhere(blocks, stream
     settings = replace(Settings(epochs=2, shuffle=shuffle).resolved(100), lr=1.0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(schedule, "CHUNK", 1600)
+        patch.setattr(schedule, "SPAN", 30)
         timetable = schedule.Schedule(settings, blocks * 10 - 3, 10, streams)
         slices, resumed = list(timetable.slices(0, size)), list(timetable.slices(blocks // 2, 17))
     order = np.concatenate([part.blocks for part in slices])
     assert sorted(order[:blocks]) == sorted(order[blocks:]) == list(range(blocks))
     assert np.array_equal(np.concatenate([part.blocks for part in resumed]), order[blocks // 2 :])
     assert np.concatenate([part.rates for part in slices]) == pytest.approx(np.linspace(1, 0, 2 * blocks + 1)[:-1])
+
+
+def test_shuffling_reaches_the_whole_of_a_large_corpus_and_reads_it_in_runs():
+    timetable = schedule.Schedule(Settings(epochs=1).resolved(1), 10 * schedule.CHUNK + 5000, 1024, 1)
+    order = np.concatenate([part.blocks for part in timetable.slices(0, 10_000)])
+    assert np.array_equal(np.sort(order), np.arange(timetable.blocks))
+    for chunk in order[: 10 * 32_768].reshape(10, -1):
+        assert np.histogram(chunk, 10, (0, timetable.blocks))[0].min() > 0.05 * len(chunk)
+        assert len(np.unique(chunk // 64)) == len(chunk) / 64
 
 
 def test_a_radius_is_uniform_and_subsampling_keeps_its_share():
@@ -152,15 +162,17 @@ def test_the_leaf_probabilities_of_a_trained_tree_sum_to_one():
 
 
 @pytest.mark.parametrize("cbow", [False, True])
+@pytest.mark.parametrize("departures", [{}, {"row_rates": True, "weight_decay": 1, "bias": True}], ids=str)
 @pytest.mark.parametrize(("words", "skip_gram_reuse"), [(40, 1), (10_500, 4)])
-def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_reuse, cbow):
+def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_reuse, departures, cbow):
     """With many words, skip-gram uses each draw of negatives four times, 16 steps apart."""
     line = [*zipf_lines(1, 500, 40)[0], *range(words)]
-    settings = PLAIN | {"fixed_window": True, "window": 2, "dim": 8, "lr": 0.1}
+    settings = PLAIN | departures | {"fixed_window": True, "window": 2, "dim": 8, "lr": 0.05}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "block_size", lambda *_: 300)
         trainer = trainer_on([line], cbow=cbow, **settings)
-    trainer.model.input_vectors[:] *= 20
+    trainer.model.input_vectors[:] *= 3 if departures else 20
+    terms = trainer.algorithm.terms if departures else None
     shape, alias = trainer.algorithm.shape, trainer.engine.space.work.losses.alias
     places = {word: place for place, word in enumerate(trainer.model.vocabulary.words)}
     expected, loss = trainer.engine.matrix[: shape.rows].astype(float), 0
@@ -173,8 +185,10 @@ def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_re
         first = 5 * (step // (16 * reuse) * 16 + step % 16)
         drawn = [reference.negative(alias, draws, first + k) for k in range(5)]
         outputs = np.array([word, *(other for other in drawn if other != word)])
-        rate = 0.1 * (1 - block / trainer.schedule.blocks)
-        loss += reference.step(expected, context, shape.first_output + outputs, outputs == word, cbow, rate)
+        rate = 0.05 * (1 - block / trainer.schedule.blocks)
+        loss += reference.step(
+            expected, context, shape.first_output + outputs, outputs == word, cbow, rate, terms=terms
+        )
 
     finish(trainer)
     np.testing.assert_allclose(trainer.engine.matrix[: shape.rows], expected, atol=2e-3)

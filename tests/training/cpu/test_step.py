@@ -36,7 +36,9 @@ class Bench:
 
     def __init__(self, dim, cbow, softmax=False):
         vocabulary = Vocabulary([str(word) for word in range(WORDS)], np.ones(WORDS, np.int64))
-        settings = Settings(dim=dim, cbow=cbow, softmax=softmax, negative=None if softmax else 40, window=20)
+        settings = Settings(
+            classic=True, dim=dim, cbow=cbow, softmax=softmax, negative=None if softmax else 40, window=20
+        )
         self.algorithm = Algorithm(vocabulary, settings.resolved(WORDS))
         self.space = Workspace(self.algorithm, np.zeros(1, np.int32), 1, 16)
         self.matrix = self.space.work.matrix[: 2 * WORDS, :dim]

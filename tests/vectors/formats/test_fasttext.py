@@ -96,7 +96,7 @@ def test_gensim_reads_ours(tmp_path, make_model, center, buckets):
     vectors, unseen = Vectors.of(model), UNSEEN * bool(buckets)
     write_fasttext(model, path)
     theirs = load_facebook_model(str(path))
-    assert_same(vectors, theirs.wv, unseen)
+    assert_same(Vectors.of(make_model(buckets=buckets)), theirs.wv, unseen)  # rows to train on are never centered
     assert np.array_equal(theirs.syn1neg, model.output_vectors)
     assert theirs.wv.get_vecattr("the", "count") == 60
     assert path.stat().st_size <= estimate_size("fasttext", vectors.words, 7, buckets)

@@ -43,7 +43,8 @@ def test_version_1_stays_readable(tmp_path):
     assert model.input_vectors.tolist() == [[1, 2], [3, 4]]
     assert model.output_vectors.shape == (0, 2)
     assert model.fork_vectors.tolist() == [[0.5, -0.5]]
-    assert (model.settings, model.reading.lowercase, run) == (Settings(dim=2, hs=True), True, {"epoch": 3})
+    as_then = Settings(dim=2, hs=True, row_rates=False, weight_decay=0, bias=False, retain=False)
+    assert (model.settings, model.reading.lowercase, run) == (as_then, True, {"epoch": 3})
 
 
 def test_everything_comes_back(tmp_path, make_model):
@@ -72,8 +73,8 @@ def test_any_changed_or_missing_byte_is_an_error(load):
 
 
 def test_a_newer_version_is_named(load):
-    with pytest.raises(W2VError, match=r"version 2.*Upgrade"):
-        load(VERSION_1[:8] + b"\2" + VERSION_1[9:])
+    with pytest.raises(W2VError, match=r"version 3.*Upgrade"):
+        load(VERSION_1[:8] + b"\3" + VERSION_1[9:])
 
 
 @pytest.mark.parametrize(
@@ -97,13 +98,15 @@ def test_plain_vectors_are_the_input_rows_themselves(make_model):
 
 
 @pytest.mark.parametrize("buckets", [0, 100])
-def test_centering_shifts_every_vector_and_leaves_the_model_alone(make_model, buckets):
+def test_centering_takes_the_means_direction_out_and_leaves_the_model_alone(make_model, buckets):
     model = make_model(buckets=buckets, center=False)
     before, plain = model.input_vectors.copy(), Vectors.of(model)
     centered = Vectors.of(replace(model, settings=replace(model.settings, center=True)))
     mean = plain.matrix.mean(axis=0)
-    assert np.allclose(centered.matrix, plain.matrix - mean, atol=1e-6)
+    without = np.eye(7) - np.outer(mean, mean) / (mean @ mean)
+    assert np.allclose(centered.matrix, plain.matrix @ without, atol=1e-6)
+    assert np.allclose(centered.matrix.mean(axis=0), 0, atol=1e-6)
     assert np.array_equal(model.input_vectors, before)
     if buckets:
-        assert np.allclose(centered["unseen"], plain["unseen"] - mean, atol=1e-6)
+        assert np.allclose(centered["unseen"], plain["unseen"] @ without, atol=1e-6)
         assert np.shares_memory(centered.subwords.rows, model.input_vectors)

@@ -14,13 +14,16 @@ from w2vcli.training.cpu.hot_rows import HotRows, merge_hot_rows, shift_run
 from w2vcli.training.cpu.pairs import Text, list_batches, open_block
 from w2vcli.training.cpu.scratch import LOSS, PAIRS, PREDICTIONS, RATE, Scratch, batches_of, copies_of, decisions_of
 from w2vcli.training.cpu.softmax import forward_softmax
-from w2vcli.training.cpu.step import average, forward, update_all, update_each
+from w2vcli.training.cpu.step import average, forward, shrink, update_all, update_each
+from w2vcli.training.row_terms import RowTerms
 
 
 class Work(NamedTuple):
     """What is trained, and how."""
 
     matrix: np.ndarray  # float32: the input rows, the forks, the output rows, and then each slot's own rows
+    terms: RowTerms  # for each of those rows
+    regularised: bool  # whether any decay or bias is not zero
     cbow: bool
     room: int  # steps listed at a time
     isolated: bool  # copy every row that is used, and change nothing shared
@@ -36,6 +39,7 @@ def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float)
     matrix, width, losses = work.matrix, work.matrix.shape[1], work.losses
     batches, decisions = batches_of(scratch, slot), decisions_of(scratch, slot)
     mean, g, odds = scratch.mean_row[slot], scratch.g[slot], scratch.odds[slot]
+    rates, decays, biases = work.terms
     exponents = odds.view(np.int32)
     for lane in range(LANES):
         odds[lane], exponents[LANES + lane] = 1, 0
@@ -49,15 +53,22 @@ def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float)
         if work.cbow:
             average(matrix, width, inputs, m, mean[0], np.float32(1) / np.float32(m))
             hidden, hidden_count = mean, 1
+            if work.regularised:
+                total = np.float32(0)
+                for i in range(m):
+                    total += biases[np.uint32(inputs[i])]
+                biases[np.uint32(mean[0])] = total / np.float32(m)
         if losses.softmax_words:
             entries, n = losses.every_word, losses.softmax_words
             loss += forward_softmax(matrix, hidden, hidden_count, entries, n, batches.targets[step], g, rate)
         else:
-            forward(matrix, width, hidden, hidden_count, entries, n, g, rate, odds)
+            forward(matrix, biases, width, hidden, hidden_count, entries, n, g, rate, odds)
         if work.cbow:
-            update_all(matrix, width, inputs, m, entries, n, g, mean[0])
+            update_all(matrix, rates, decays, width, inputs, m, entries, n, g, rate, mean[0])
         else:
-            update_each(matrix, width, inputs, m, entries, n, g)
+            update_each(matrix, rates, decays, width, inputs, m, entries, n, g, rate)
+        if work.regularised:
+            shrink(matrix, decays, width, entries[0] >> 1, rate)
     for lane in range(LANES):
         loss += math.log(np.float64(odds[lane])) + exponents[LANES + lane] * math.log(2)
     scratch.totals[slot, LOSS] += loss
@@ -85,7 +96,7 @@ def train_block(work: Work, scratch: Scratch, slot: int, block: int, key: int, r
             redirect(copies, batches.inputs, batches.starts[count], signed(0))
             if work.isolated:
                 redirect(copies, decisions.entries, decisions.starts[count], signed(1))
-            fill(copies, composition, work.matrix, made)
+            fill(copies, composition, work.matrix, work.terms, made)
             for step in range(count):
                 batches.coming[step] += copies.table[np.uint64(2 * batches.coming[step] + 1)]
         if len(hot.rows):

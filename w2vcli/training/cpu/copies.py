@@ -1,10 +1,9 @@
 """Training on copies of rows, which are made on first use and whose changes are written back later.
 
-With subwords, a word's copy is the mean of its rows, so the step never sees the n-grams. Frozen rows are never written
-back. And a replica of a reproducible run copies every row it uses, so that nothing shared changes under it.
+With subwords, a word's copy is the mean of its rows, so the step never sees the n-grams. And a replica of a
+reproducible run copies every row it uses, so that nothing shared changes under it.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +12,19 @@ from w2vcli.base.jit import inner, signed
 from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, emitted, prefetch
 from w2vcli.training.cpu.damping import expected_damping
 from w2vcli.training.cpu.step import average, rows_of
+from w2vcli.training.row_terms import RowTerms
 
 LEAD = 12  # rows are prefetched this many turns before their use
 
 
 class Composition(NamedTuple):
-    """What a word's input vector is made of. With neither subwords nor frozen rows, the arrays are empty."""
+    """What a word's input vector is made of. Without subwords, the arrays are empty."""
 
     starts: np.ndarray  # word w is the mean of its components, rows[starts[w]:starts[w + 1]]
     rows: np.ndarray
-    loads: np.ndarray  # like `rows`: the uses that the row is expected to have in all copies. Infinite if frozen
-    half: float  # see `damping`
+    weights: np.ndarray  # like `rows`: the row's rate ÷ the word's, which is the mean of its components'
+    loads: np.ndarray  # like `rows`: the uses that the row is expected to have in all copies
+    halves: np.ndarray  # like `rows`: see `damping`
 
 
 class Copies(NamedTuple):
@@ -73,7 +74,7 @@ def redirect(copies: Copies, entries: np.ndarray, count: int, shift: int) -> Non
 
 
 @inner
-def fill(copies: Copies, composition: Composition, matrix: np.ndarray, first: int) -> None:
+def fill(copies: Copies, composition: Composition, matrix: np.ndarray, terms: RowTerms, first: int) -> None:
     """Make the copies from number `first` on."""
     width, own, count = matrix.shape[1], copies.first_row[0], copies.made[0]
     words = len(composition.starts) - 1
@@ -85,6 +86,8 @@ def fill(copies: Copies, composition: Composition, matrix: np.ndarray, first: in
         else:
             prefetch(matrix, coming * width, width)
             prefetch(matrix, (own + copy + LEAD) * width, width)
+        for term in terms:
+            term[own + copy] = term[row]
         if row < words:
             size = composition.starts[row + 1] - composition.starts[row]
             average(matrix, width, composition.rows[composition.starts[row] :], size, own + copy, 1 / size)
@@ -99,11 +102,11 @@ def write_components(
     rate: float, share: int, shares: int,
 ) -> None:  # fmt: skip
     """Add a word's change, undivided as in fastText, to each of its components that is in this share of the rows."""
-    half = composition.half / rate
     for at in range(composition.starts[word], composition.starts[word + 1]):
-        row, load = composition.rows[at], composition.loads[at]
-        if load < math.inf and (row * 157 & 255) * shares >> 8 == share:
-            damped = scale * expected_damping(uses, np.float64(load), half)
+        row, weight = composition.rows[at], composition.weights[at]
+        if weight and (row * 157 & 255) * shares >> 8 == share:
+            load, half = np.float64(composition.loads[at]), composition.halves[at] / rate
+            damped = scale * weight * expected_damping(uses, load, half)
             add_change(matrix, matrix.shape[1], row, copy, base, damped)
 
 

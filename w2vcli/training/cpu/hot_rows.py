@@ -20,7 +20,7 @@ class HotRows(NamedTuple):
     rows: np.ndarray  # the first `inputs` input rows, and then a run of forks and output rows
     inputs: int
     uses: np.ndarray  # float32: expected in a step
-    half: float  # see `damping`
+    halves: np.ndarray  # see `damping`
     patience: float  # uses between two merges of a copy
     threads: float  # as many as count toward damping
 
@@ -52,7 +52,7 @@ def merge_hot_rows(
         prefetch(matrix, (first_copy + size + coming) * width, width)
         shared, own, base, uses = hot.rows[copy], first_copy + copy, first_copy + size + copy, np.float64(used[copy])
         if uses:
-            scale = expected_damping(uses, hot.threads * uses, hot.half / rate)
+            scale = expected_damping(uses, hot.threads * uses, hot.halves[copy] / rate)
             add_change(matrix, width, shared, own, base, scale)
         move(matrix, width, own, shared)
         move(matrix, width, base, own)

@@ -9,20 +9,17 @@ from w2vcli.base.jit.simd import prefetch
 from w2vcli.training.cpu.copies import LEAD, Composition, Copies, add_change, write_components
 from w2vcli.training.cpu.damping import damping, share_closed
 
-FIRST, USES, CLOSED = range(3)  # the columns of `MergeBuffers.rows`
+FIRST, USES, CLOSED, HALF = range(4)  # the columns of `MergeBuffers.rows`
 
 
 class MergeBuffers(NamedTuple):
     """The space to merge in. The rows are divided into shares, which threads merge side by side."""
 
-    rows: np.ndarray  # (rows, 4) int32, zero between rounds: the first copy, then as floats all uses and shares closed
+    rows: np.ndarray  # (rows, 4) int32: a round's first copy; as floats, its uses and shares closed, and `half`
     lists: np.ndarray  # (shares, 2, copies, 2) int32: a (row, copy) for each first copy, and for each later one
     scales: np.ndarray  # (shares, copies, 2) float32: for each first copy, its scale and the uses of its row
     counts: np.ndarray  # (shares, 32): how many first copies
     changed: np.ndarray  # float32 by row, or empty: every use is added here
-    first_fork: int  # the rows before it are inputs
-    input_half: float
-    output_half: float
 
 
 @inner
@@ -34,7 +31,7 @@ def merge_share(
     Words that have components are left in their first copies, for `write_words`.
     """
     width, words, sums = matrix.shape[1], len(composition.starts) - 1, buffers.rows.view(np.float32)
-    input_half, output_half = np.float32(buffers.input_half / rate), np.float32(buffers.output_half / rate)
+    slowness = np.float32(1 / rate)
     firsts, laters, scales = buffers.lists[share, 0], buffers.lists[share, 1], buffers.scales[share]
     shares, count, later = len(buffers.lists), 0, 0
     for replica in range(len(copies.made)):
@@ -47,7 +44,7 @@ def merge_share(
             prefetch(buffers.rows, 4 * firsts[min(at + 4 * LEAD, mine - 1), 0], 1)
             uses, is_first = np.float32(copies.uses[replica, copy]), buffers.rows[row, FIRST] == 0
             sums[row, USES] += uses
-            sums[row, CLOSED] += share_closed(uses, input_half if row < buffers.first_fork else output_half)
+            sums[row, CLOSED] += share_closed(uses, sums[row, HALF] * slowness)
             copy += copies.first_row[replica, 0]
             buffers.rows[row, FIRST] += copy * is_first
             firsts[count, 0], firsts[count, 1], laters[later, 0], laters[later, 1] = row, copy, row, copy
@@ -65,7 +62,7 @@ def merge_share(
         prefetch(matrix, firsts[coming, 0] * width, width)
         uses = sums[row, USES]
         scales[at, 1] = uses
-        scales[at, 0] = damping(uses, sums[row, CLOSED], input_half if row < buffers.first_fork else output_half)
+        scales[at, 0] = damping(uses, sums[row, CLOSED], sums[row, HALF] * slowness)
         if row >= words:
             add_change(matrix, width, row, copy, row, scales[at, 0])
         if len(buffers.changed):

@@ -1,11 +1,15 @@
 """The logistic step that every model and every loss shares.
 
-A step has a few input rows x[i] and a list of decisions, each an output row o[k] with a label. The loss is the sum over
-all i and k of −log σ(±x[i]·o[k]), with + for label 1. Its derivative by that dot product is σ(x[i]·o[k]) − label, so
+A step has a few input rows x[i] and a list of decisions, each an output row o[k] with a label. A score is
+s = x[i]·o[k] + b[i], and the loss is the sum over all i and k of −log σ(±s), with + for label 1. Its derivative by the
+score is σ(s) − label, so
 
-    g[i, k] = rate × (label[k] − σ(x[i]·o[k]))      `score`, then `logistic`
-    o[k] += Σ_i g[i, k] x[i]                         `update`, in one pass, both
-    x[i] += Σ_k g[i, k] o[k]                         from the rows as they were
+    g[i, k] = rate × (label[k] − σ(s))               `score`, then `logistic`
+    o[k] += r[k] × Σ_i g[i, k] x[i]                  `update`, in one pass, both
+    x[i] += r[i] × Σ_k g[i, k] o[k]                  from the rows as they were
+
+The inputs and the target also decay a little toward zero. The bias b, a row's own rate r and its decay are those of
+`row_terms`: in the C program they are 0, 1 and 0.
 
 A row named twice gets both updates. Only a negative that is drawn twice for one step is read after it has changed, as
 it is in the C program. Threads update shared rows without locks, on purpose.
@@ -43,8 +47,9 @@ def score(code: Code, width: Value, xs: Sequence[Pointer], outputs: Sequence[Poi
 
 
 def score_tiles(
-    code: Code, row: Row, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer
-) -> Iterator[tuple[Value, list[int], Pointer, Pointer]]:
+    code: Code, row: Row, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer,
+    biases: Pointer | None = None,
+) -> Iterator[tuple[Value, list[int], Pointer, Pointer]]:  # fmt: skip
     """Score m inputs, two at a time, against n decisions.
 
     Yields each vector of scores, a shuffle that blanks its unused lanes, its decisions, and its place in g.
@@ -53,6 +58,9 @@ def score_tiles(
         outputs = [row(decisions[k + j] >> 1) for j in range(size)]
         for i, pair in code.groups(m, 2):
             scores = score(code, width, [row(inputs[i + j]) for j in range(pair)], outputs)
+            if biases:
+                first, last = (biases[inputs[i + j]].splat() for j in (0, pair - 1))
+                scores += first.shuffle([*range(TILE), *range(LANES + TILE, 2 * LANES)], last)
             used = [lane if lane // TILE < pair and lane % TILE < size else LANES + lane for lane in range(LANES)]
             yield scores, used, decisions + k, g + k * MAX_INPUTS + i * TILE
 
@@ -78,7 +86,7 @@ def logistic(scores: Value, used: list[int], decisions: Pointer, rate: Value, od
 
 
 def update(
-    code: Code, row: Row, width: Value, xs: Sequence[Pointer], decisions: Pointer, n: Value, g: Pointer
+    code: Code, row: Row, rates: Pointer, width: Value, xs: Sequence[Pointer], decisions: Pointer, n: Value, g: Pointer
 ) -> Iterator[tuple[Value, range, list[list[Value]]]]:
     """Update the n output rows, and yield the inputs' gradients for the caller to apply, a strip of columns at a time.
 
@@ -91,43 +99,58 @@ def update(
             output, coming = row(decisions[k] >> 1) + column, row(decisions[k + AHEAD] >> 1) + column
             own = g + k // TILE * (TILE * MAX_INPUTS) + k % TILE
             steps = [own[i * TILE].splat() for i in range(len(xs))]
+            own_rate = rates[decisions[k] >> 1].splat()
             for v, at in enumerate(strip):
-                old = new = output.load(at)
+                old, change = output.load(at), steps[0] * x[0][v]
                 for i, step in enumerate(steps):
                     gradients[i][v] += step * old
-                    new += step * x[i][v]
-                output.store(at, new)
+                    change = change + step * x[i][v] if i else change
+                output.store(at, old + change * own_rate)
                 if at % 16 == 0:
                     coming.prefetch(at)
         yield column, strip, [gradient.values() for gradient in gradients]
 
 
-def add(target: Pointer, strip: range, vectors: Sequence[Value]) -> None:
-    for at, vector in zip(strip, vectors, strict=True):
-        target.store(at, target.load(at) + vector)
+def remainder(decay: Value, rate: Value) -> Value:
+    """What is left of a row after one use. No rate can take more than half."""
+    return (decay * rate * -1.0 + 1.0).at_least(0.5).splat()
+
+
+def descend(target: Pointer, strip: range, gradient: Sequence[Value], own_rate: Value, left: Value) -> None:
+    for at, vector in zip(strip, gradient, strict=True):
+        target.store(at, target.load(at) * left + vector * own_rate.splat())
+
+
+@emitted
+def shrink(code: Code, matrix: Pointer, decays: Pointer, width: Value, target: Value, rate: Value) -> None:
+    row, left = rows_of(matrix, width)(target), remainder(decays[target], rate)
+    with code.loop(width, LANES) as column:
+        row.store(column, row.load(column) * left)
 
 
 @emitted
 def forward(
-    code: Code, matrix: Pointer, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer,
-    rate: Value, odds: Pointer,
+    code: Code, matrix: Pointer, biases: Pointer, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value,
+    g: Pointer, rate: Value, odds: Pointer,
 ) -> None:  # fmt: skip
     """Fill g for m inputs and n decisions, and add their loss to `odds`."""
-    for scores, used, own, place in score_tiles(code, rows_of(matrix, width), width, inputs, m, decisions, n, g):
+    row = rows_of(matrix, width)
+    for scores, used, own, place in score_tiles(code, row, width, inputs, m, decisions, n, g, biases):
         place.store(0, logistic(scores, used, own, rate, odds))
 
 
 @emitted
 def update_each(
-    code: Code, matrix: Pointer, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer
-) -> None:
+    code: Code, matrix: Pointer, rates: Pointer, decays: Pointer, width: Value, inputs: Pointer, m: Value,
+    decisions: Pointer, n: Value, g: Pointer, rate: Value,
+) -> None:  # fmt: skip
     """Skip-gram's update: each of at most MAX_INPUTS inputs gets its own gradient."""
     row = rows_of(matrix, width)
     for count in code.cases(m, MAX_INPUTS):
         xs = [row(inputs[i]) for i in range(count)]
-        for column, strip, gradients in update(code, row, width, xs, decisions, n, g):
-            for x, gradient in zip(xs, gradients, strict=True):
-                add(x + column, strip, gradient)
+        for column, strip, gradients in update(code, row, rates, width, xs, decisions, n, g):
+            for i, gradient in enumerate(gradients):
+                descend(xs[i] + column, strip, gradient, rates[inputs[i]], remainder(decays[inputs[i]], rate))
 
 
 @emitted
@@ -146,11 +169,11 @@ def average(code: Code, matrix: Pointer, width: Value, inputs: Pointer, m: Value
 
 @emitted
 def update_all(
-    code: Code, matrix: Pointer, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer,
-    mean: Value,
+    code: Code, matrix: Pointer, rates: Pointer, decays: Pointer, width: Value, inputs: Pointer, m: Value,
+    decisions: Pointer, n: Value, g: Pointer, rate: Value, mean: Value,
 ) -> None:  # fmt: skip
     """CBOW's update: the one input is row `mean`, and each of the m rows behind it gets its whole gradient."""
     row = rows_of(matrix, width)
-    for column, strip, (gradient,) in update(code, row, width, [row(mean)], decisions, n, g):
+    for column, strip, (gradient,) in update(code, row, rates, width, [row(mean)], decisions, n, g):
         with code.loop(m) as i:
-            add(row(inputs[i]) + column, strip, gradient)
+            descend(row(inputs[i]) + column, strip, gradient, rates[inputs[i]], remainder(decays[inputs[i]], rate))

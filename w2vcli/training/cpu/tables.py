@@ -12,6 +12,7 @@ from w2vcli.training.cpu.decisions import Losses
 from w2vcli.training.cpu.hot_rows import HotRows
 from w2vcli.training.cpu.pairs import Text
 from w2vcli.training.cpu.step import AHEAD
+from w2vcli.training.row_terms import RowTerms
 from w2vcli.training.sampling import alias_table
 
 
@@ -38,16 +39,28 @@ def losses(algorithm: Algorithm) -> Losses:
     )
 
 
-def composition(algorithm: Algorithm, positions: float) -> Composition:
+def composition(algorithm: Algorithm, terms: RowTerms, positions: float) -> Composition:
     """`positions` is how many kept tokens all copies span between them."""
     starts, rows = algorithm.component_starts, algorithm.components
-    loads = np.zeros(0, np.float32)
-    if len(rows):
-        uses = np.repeat(algorithm.targets * algorithm.mean_contexts, np.diff(starts))
-        loads = np.bincount(rows, uses)[rows].astype(np.float32) * np.float32(positions)
-    if algorithm.frozen is not None:
-        loads[algorithm.frozen[rows]] = np.inf
-    return Composition(starts, rows, loads, constants.HALF)
+    sizes, rates = np.diff(starts), algorithm.terms.rates[rows]
+    uses = np.repeat((algorithm.targets * algorithm.mean_contexts)[: len(sizes)], sizes)
+    loads = np.bincount(rows, uses)[rows].astype(np.float32) * np.float32(positions)
+    weights = rates / np.maximum(np.repeat(terms.rates[: len(sizes)], sizes), np.float32(1e-30))
+    return Composition(starts, rows, weights, loads, halves(rates))
+
+
+def row_terms(algorithm: Algorithm, out: RowTerms) -> None:
+    """For the step, which trains a composed word as one row. That moves by the mean of its components' moves."""
+    (rates, decays, biases), starts, rows = algorithm.terms, algorithm.component_starts, algorithm.shape.rows
+    out.rates[:rows], out.biases[:rows] = rates, biases
+    if len(starts):
+        out.rates[: len(starts) - 1] = np.add.reduceat(rates[algorithm.components], starts[:-1]) / np.diff(starts)
+    out.decays[:rows] = decays * out.rates[:rows]
+
+
+def halves(rates: NDArray[np.float32]) -> NDArray[np.float32]:
+    """`half` times the schedule's rate, for rows with these rates of their own."""
+    return (constants.HALF / np.maximum(rates, 1e-6)).astype(np.float32)
 
 
 def hot_rows(algorithm: Algorithm, threads: int) -> HotRows:
@@ -55,7 +68,9 @@ def hot_rows(algorithm: Algorithm, threads: int) -> HotRows:
     inputs, forks, outputs = tuning.hot_counts(algorithm, threads)
     rows = np.r_[:inputs, shape.first_output - forks : shape.first_output + outputs]
     patience = max(constants.HOT_USES / threads, 2.0)
-    return HotRows(rows, inputs, algorithm.uses[rows], constants.HALF, patience, threads - constants.SPARED)
+    return HotRows(
+        rows, inputs, algorithm.uses[rows], halves(algorithm.terms.rates[rows]), patience, threads - constants.SPARED
+    )
 
 
 def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:

@@ -38,11 +38,10 @@ def negative_reuse(algorithm: Algorithm) -> int:
     return constants.REPLICA_REUSE if settings.reproducible else 1 if settings.cbow else constants.REUSE
 
 
-def output_half(algorithm: Algorithm) -> float:
-    """`half` for the forks and output rows of replicas."""
+def output_slack(algorithm: Algorithm) -> float:
+    """The factor on `half` for the forks and output rows of replicas."""
     most = constants.MOST_CBOW_HALVES if algorithm.settings.cbow else constants.MOST_HALVES
-    halves = min(max(algorithm.shape.words / constants.WORDS_A_HALF, 1), most)
-    return constants.HALF * halves
+    return min(max(algorithm.shape.words / constants.WORDS_A_HALF, 1), most)
 
 
 def hot_counts(algorithm: Algorithm, threads: int) -> tuple[int, int, int]:

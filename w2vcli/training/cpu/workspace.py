@@ -10,11 +10,12 @@ from w2vcli.training.cpu import tables, tuning
 from w2vcli.training.cpu.block import Work
 from w2vcli.training.cpu.copies import Copies
 from w2vcli.training.cpu.decisions import Decisions
-from w2vcli.training.cpu.merging import MergeBuffers
+from w2vcli.training.cpu.merging import HALF, MergeBuffers
 from w2vcli.training.cpu.pairs import Batches
 from w2vcli.training.cpu.scratch import RATE, Scratch
 from w2vcli.training.cpu.softmax import ROW
 from w2vcli.training.cpu.step import AHEAD, TILE
+from w2vcli.training.row_terms import RowTerms
 
 LINE = 128  # bytes. Arrays start on a pair of cache lines, so that no vector straddles one and no two slots share one
 
@@ -57,14 +58,20 @@ class Workspace:
         own_rows = first_copy + copied * (2 if composed else 1) + 1
         shape.require_room(slots * own_rows)
         spanned = slots * (block * algorithm.kept if isolated else min(room, block * algorithm.kept))
+        terms = RowTerms(*aligned_zeros(3, shape.rows + slots * own_rows, np.float32))
+        tables.row_terms(algorithm, terms)
+        for term in terms:
+            term[shape.rows :].reshape(slots, own_rows)[:, 1 : 1 + len(hot.rows)] = term[hot.rows]
         self.work = Work(
             matrix=aligned_zeros(shape.rows + slots * own_rows, shape.width, np.float32),
+            terms=terms,
+            regularised=bool(settings.bias or settings.weight_decay),
             cbow=settings.cbow,
             room=room,
             isolated=isolated,
             text=tables.text(algorithm, tokens, block),
             losses=tables.losses(algorithm),
-            composition=tables.composition(algorithm, spanned),
+            composition=tables.composition(algorithm, terms, spanned),
             hot=hot,
         )
         self.scratch = Scratch(
@@ -101,15 +108,15 @@ class Workspace:
 
     def merge_buffers(self, shares: int, record: bool) -> MergeBuffers:
         shape, sources = self.algorithm.shape, self.scratch.copies.sources
+        rows = aligned_zeros(shape.rows, 4, np.float32)
+        rows[:, HALF] = tables.halves(self.work.terms.rates[: shape.rows])
+        rows[shape.inputs :, HALF] *= tuning.output_slack(self.algorithm)
         return MergeBuffers(
-            rows=aligned_zeros(shape.rows, 4, np.int32),
+            rows=rows.view(np.int32),
             lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
             scales=np.zeros((shares, min(sources.size, shape.rows + sources.shape[1]) + 1, 2), np.float32),
             counts=lists(shares, 1),
             changed=np.zeros(shape.rows * record, np.float32),
-            first_fork=shape.inputs,
-            input_half=constants.HALF,
-            output_half=tuning.output_half(self.algorithm),
         )
 
     def take_totals(self) -> NDArray[np.float64]:

@@ -11,8 +11,7 @@ from w2vcli.base.jit.random import skip
 from w2vcli.base.machine import usable_cores
 from w2vcli.corpus import LINE_END
 from w2vcli.training.algorithm import Algorithm
-from w2vcli.training.constants import HALF
-from w2vcli.training.cpu import tuning
+from w2vcli.training.cpu import tables, tuning
 from w2vcli.training.cpu.damping import damping, share_closed
 from w2vcli.training.cpu.engines import Replicas
 from w2vcli.training.schedule import Schedule, Slice
@@ -83,7 +82,7 @@ class Worker:
         self.engine.buffers.changed[:] = 0
         if len(composition.starts):
             inputs, words = self.algorithm.shape.inputs, self.algorithm.shape.words
-            by_component = np.repeat(uses[:words], np.diff(composition.starts)) * np.isfinite(composition.loads)
+            by_component = np.repeat(uses[:words], np.diff(composition.starts)) * (composition.weights > 0)
             uses[:inputs] = np.bincount(composition.rows, by_component, inputs)
         return uses
 
@@ -92,8 +91,8 @@ def merge(
     model: NDArray[np.float32], algorithm: Algorithm, replicas: int, results: Sequence[Result], rate: float
 ) -> Rows:
     """Merge the workers' rows into `model`, by the rule in `damping`, and return those that changed."""
-    output_half = max(tuning.output_half(algorithm) / min(replicas, 2), HALF)  # its replicas have used some slack
-    half = np.where(np.arange(len(model)) < algorithm.shape.inputs, HALF, output_half) / rate
+    half = tables.halves(algorithm.terms.rates) / rate
+    half[algorithm.shape.inputs :] *= max(tuning.output_slack(algorithm) / min(replicas, 2), 1)  # replicas use some
     uses, apart = np.zeros((2, len(model)))
     for (rows, _), own_uses, _ in results:
         uses[rows] += own_uses

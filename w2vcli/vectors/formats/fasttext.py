@@ -184,8 +184,9 @@ def _write_outputs(file: BinaryIO, model: Model) -> None:
 
 
 def write(file: BinaryIO, model: Model) -> None:
+    """The rows are as trained, never centered, since they can be trained further."""
     _write_dictionary(file, model, model.subwords)
-    write_rows(file.write, model.input_vectors, model.center() if model.settings.center else None)
+    write_rows(file.write, model.input_vectors)
     _write_outputs(file, model)
 
 
@@ -201,5 +202,5 @@ def write_bare(file: BinaryIO, vectors: Embeddings) -> None:
             rows = rows * (counts + 1) - sums
         write_rows(file.write, rows)
     if subwords:
-        write_rows(file.write, subwords.rows, subwords.center)
+        write_rows(file.write, subwords.rows, subwords.centering)
     _write_outputs(file, model)

@@ -2,12 +2,14 @@
 
 import json
 import struct
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from w2vcli.base.files import PathLike, atomic_write
 from w2vcli.base.phrases import Phrases
@@ -15,15 +17,16 @@ from w2vcli.base.progress import OnProgress, ignore_progress
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
 from w2vcli.vectors.formats.detect import MODEL_MAGIC
-from w2vcli.vectors.formats.rows import Matrix, has_repeats, write_rows
+from w2vcli.vectors.formats.rows import Matrix, blocks, has_repeats, write_rows
 from w2vcli.vectors.formats.source import Source, open_source
-from w2vcli.vectors.model import Model
-from w2vcli.vectors.vocabulary import Vocabulary
+from w2vcli.vectors.model import Model, ModelStream
+from w2vcli.vectors.vocabulary import Pending, Vocabulary
 
-VERSION = 1
+VERSION = 2
 MAX_HEADER_BYTES = 1 << 30  # phrases take about 60 bytes each
 PREFIX = struct.Struct("<8sII")  # the magic, the version, and the length of the header
 UPGRADE = "Upgrade w2v to read it."
+_VERSION_1 = {"held_center": None, "subtracts_mean": True, "assumed_counts": 0, "pending": 0}  # what it leaves unsaid
 
 
 @dataclass(frozen=True)
@@ -39,20 +42,26 @@ class Header:
     output_rows: int
     fork_rows: int
     held_center: list[float] | None
+    subtracts_mean: bool
+    assumed_counts: int  # how many: none, or one for each word
+    pending: int
 
 
-def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None) -> None:
-    """Save a model, and with it `run`, which can be any dictionary that JSON holds."""
+def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None, like: Iterable[Path] = ()) -> None:
+    """Save a model, and with it `run`, which can be any dictionary that JSON holds. `like` is `atomic_write`'s."""
     words = json.dumps(model.vocabulary.words, separators=(",", ":")).encode()
-    matrices = (model.input_vectors, model.output_vectors, model.fork_vectors)
-    inputs, outputs, forks = map(len, matrices)
+    none = np.zeros(0, np.int64)
+    assumed, pending = none if model.assumed_counts is None else model.assumed_counts, model.vocabulary.pending
+    hashes, pending_counts = pending or (none, none)
+    inputs, outputs, forks = map(len, model.matrices)
     center = None if model.held_center is None else model.held_center.tolist()
     header = Header(
-        model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center
-    )
+        model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center,
+        model.subtracts_mean, len(assumed), len(hashes),
+    )  # fmt: skip
     text = json.dumps(asdict(header), default=Phrases.stored).encode()
     digest = xxhash.xxh3_64()
-    with atomic_write(Path(path)) as file:
+    with atomic_write(Path(path), like) as file:
 
         def write(data: bytes | memoryview) -> None:
             digest.update(data)
@@ -61,8 +70,9 @@ def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None)
         write(PREFIX.pack(MODEL_MAGIC, VERSION, len(text)) + text)
         write(digest.digest())
         write(words)
-        write(model.vocabulary.counts.astype("<i8").tobytes())
-        for matrix in matrices:
+        for numbers in (model.vocabulary.counts, assumed, hashes, pending_counts):
+            write(numbers.astype("<i8").tobytes())
+        for matrix in model.matrices:
             write_rows(write, matrix)
         write(digest.digest())
 
@@ -83,13 +93,13 @@ class _Reader:
         text = source.exactly(size)
         self._verify("header")
         try:
-            stored = {"held_center": None} | json.loads(text)
+            stored = (_VERSION_1 if version == 1 else {}) | json.loads(text)
             stored |= {"settings": self._options(Settings, stored), "reading": self._options(Reading, stored)}
             self.header = header = Header(**{field.name: stored[field.name] for field in fields(Header)})
             sizes = (header.words, header.word_bytes, header.input_rows, header.output_rows, header.fork_rows)
-            if not all(type(size) is int and size >= 0 for size in sizes):
+            if not all(type(size) is int and size >= 0 for size in (*sizes, header.assumed_counts, header.pending)):
                 raise ValueError("a size is no count")
-            if header.input_rows < header.words or header.output_rows not in (0, header.words):
+            if header.input_rows < header.words or {header.output_rows, header.assumed_counts} - {0, header.words}:
                 raise ValueError("the matrices don't fit the words")
             self.center = None
             if header.held_center is not None:
@@ -116,21 +126,43 @@ class _Reader:
         self.source.skip(4 * (rows - len(matrix)) * matrix.shape[1])
         return matrix
 
-    def model(self, whole: bool) -> Model:
+    def _numbers(self, count: int) -> NDArray[np.int64]:
+        return np.frombuffer(self.source.exactly(8 * count), "<i8").astype(np.int64)
+
+    def outline(self) -> Model:
+        """Read up to the matrices. Those of the result have the right shapes, and no memory."""
         source, header = self.source, self.header
         start, text = source.offset, source.exactly(header.word_bytes)
-        counts = np.frombuffer(source.exactly(8 * header.words), "<i8").astype(np.int64)
-        inputs = self._matrix(header.input_rows, True)
-        outputs, forks = self._matrix(header.output_rows, whole), self._matrix(header.fork_rows, whole)
-        self._verify("model")
-        source.expect_end("model")
         try:
             words = json.loads(text)
         except (ValueError, RecursionError):
             words = None
-        if type(words) is not list or set(map(type, words)) != {str} or len(words) != len(counts) or has_repeats(words):
+        if (
+            type(words) is not list
+            or set(map(type, words)) != {str}
+            or len(words) != header.words
+            or has_repeats(words)
+        ):
             raise source.error(f"there is no list of {header.words:,} distinct words", offset=start)
-        return Model(Vocabulary(words, counts), header.settings, header.reading, inputs, outputs, forks, self.center)
+        counts, assumed, hashes, pending = map(
+            self._numbers, (header.words, header.assumed_counts, *[header.pending] * 2)
+        )
+        vocabulary = Vocabulary(words, counts, Pending(hashes.view(np.uint64), pending) if header.pending else None)
+        sizes = (header.input_rows, header.output_rows, header.fork_rows)
+        inputs, outputs, forks = (np.broadcast_to(np.float32(np.nan), (rows, header.settings.dim)) for rows in sizes)
+        extras = (self.center, bool(header.subtracts_mean), assumed if len(assumed) else None)
+        return Model(vocabulary, header.settings, header.reading, inputs, outputs, forks, *extras)
+
+    def end(self) -> None:
+        self._verify("model")
+        self.source.expect_end("model")
+
+    def model(self, whole: bool) -> Model:
+        outline, header = self.outline(), self.header
+        inputs = self._matrix(header.input_rows, True)
+        outputs, forks = self._matrix(header.output_rows, whole), self._matrix(header.fork_rows, whole)
+        self.end()
+        return replace(outline, input_vectors=inputs, output_vectors=outputs, fork_vectors=forks)
 
 
 def read(source: Source, whole: bool) -> tuple[Model, dict[str, Any] | None]:
@@ -149,3 +181,32 @@ def read_header(path: PathLike) -> Header:
     """The settings, sizes and `run` of a model file, without its words and matrices."""
     with open_source(path) as source:
         return _Reader(source).header
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether this is one of our models, in a file that can be read again."""
+    if not path.is_file():
+        return False
+    with open_source(path) as source:
+        return source.head.startswith(MODEL_MAGIC)
+
+
+def stream_model(path: Path) -> tuple[ModelStream, dict[str, Any] | None]:
+    """Like `read_model`, but the rows are read, and the checksum checked, only as the blocks are taken."""
+    with open_source(path) as source:
+        first = _Reader(source)
+        outline, start, seen = first.outline(), source.offset, first.digest.digest()
+
+    def read_blocks() -> Iterator[tuple[int, int, Matrix]]:
+        with open_source(path) as source:
+            reader = _Reader(source)
+            source.skip(max(start - source.offset, 0))
+            if reader.digest.digest() != seen:
+                raise source.error("the file was replaced while it was in use", "Run the command again.")
+            for which, matrix in enumerate(outline.matrices):
+                for block in blocks(len(matrix), 4 * matrix.shape[1]):
+                    source.fill_rows(rows := np.empty(matrix[block].shape, np.float32))
+                    yield which, block.start, rows
+            reader.end()
+
+    return ModelStream(outline, read_blocks), first.header.run

@@ -46,11 +46,13 @@ def packed(matrix: Matrix, block: slice) -> Matrix:
     return rows
 
 
-def write_rows(write: Callable[[memoryview], object], matrix: Matrix, minus: Matrix | None = None) -> None:
-    """Pass on a matrix of any strides as raw rows, each less the vector `minus`, with no copy of the whole."""
+def write_rows(
+    write: Callable[[memoryview], object], matrix: Matrix, change: Callable[[Matrix], Matrix] | None = None
+) -> None:
+    """Pass on a matrix of any strides as raw rows, after a `change`, with no copy of the whole."""
     for block in blocks(len(matrix), 4 * matrix.shape[1]):
         rows = packed(matrix, block)
-        write((rows if minus is None else rows - minus).data.cast("B"))
+        write((change(rows) if change else rows).data.cast("B"))
 
 
 def write_lines(file: BinaryIO, words: Iterable[str]) -> None:

@@ -1,0 +1,41 @@
+"""What depends on how often a row is trained: its own rate, its weight decay, and its bias. --classic has none."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.training import constants
+
+
+class RowTerms(NamedTuple):
+    """A float32 for each row, in each array."""
+
+    rates: np.ndarray  # its factor on the schedule's rate
+    decays: np.ndarray  # at each use as an input or a target, it shrinks by this × the schedule's rate
+    biases: np.ndarray  # added to each score of an input row
+
+
+def rates(pairs: NDArray) -> NDArray[np.float64]:
+    """By the pairs that a row gets in a whole run. The fewer they are, the more each must teach it."""
+    return np.minimum((constants.USUAL_PAIRS / np.maximum(pairs, 1)) ** constants.RATE_POWER, constants.MOST_RATE)
+
+
+def retained(old: NDArray, new: NDArray) -> NDArray[np.float64]:
+    """The factor on the rate of a row that has learnt from `old` tokens, and now gets `new` ones."""
+    return np.divide(new, old + new, out=np.ones(len(new)), where=old > 0) ** constants.SHARE_POWER
+
+
+def decays(kept: NDArray) -> NDArray[np.float64]:
+    """For each token, by the tokens of a row in an epoch. The pull to zero so grows only as their square root."""
+    return 1 / np.sqrt(np.maximum(kept, 1))
+
+
+def biases(counts: NDArray) -> NDArray[np.float64]:
+    """Most pairs are negatives, so all scores must learn to be low, and that gives all vectors a part in common.
+
+    Words with enough text get that offset for free. Rare words still learn it, so that their vectors, which are mostly
+    noise, lie apart from the others.
+    """
+    squares = np.square(counts, dtype=np.float64)
+    return -constants.BIAS * squares / (squares + constants.RARE_COUNT**2)
