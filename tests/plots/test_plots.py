@@ -179,3 +179,36 @@ def test_each_kind_of_loss_has_its_own_panel(w2v):
     assert "different kinds" in w2v("plot", "loss", "tree", "five", "wide", "--plot", "loss.svg").stderr
     titles = {text for text in texts("loss.svg") if text.startswith("Training loss")}
     assert titles == {"Training loss: skip-gram, hierarchical softmax", "Training loss: skip-gram, 5 negatives"}
+
+
+@pytest.mark.parametrize("args", [["map", "w1"], ["loss", "run.jsonl"], ["cosines", "run.jsonl"]])
+def test_a_title_a_size_and_pdf(w2v, args):
+    w2v("plot", *args, "--plot", "p.svg", "--title", "$5 & <$6_>", "--size", "7.5x3")
+    assert "$5 & <$6_>" in texts("p.svg")
+    assert ElementTree.parse("p.svg").getroot().get("viewBox") == "0 0 540 216"
+    w2v("plot", *args, "-o", "p.PDF", "--size", "7,3")
+    assert b"/MediaBox [ 0 0 504 216 ]" in Path("p.PDF").read_bytes()
+
+
+@pytest.mark.parametrize("size", ["800x600", "0x5", "wide", "8", "nanxnan"])
+def test_a_size_is_in_inches(w2v, size):
+    assert "inches" in w2v("plot", "map", "w1", "--size", size, status=2).stderr
+
+
+def test_a_size_that_the_labels_fill_is_refused(w2v):
+    assert "Raise --size" in w2v("plot", "cosines", "run.jsonl", "--size", "2x2", "--title", "a\n" * 9, status=2).stderr
+    assert not Path("cosines.png").exists()
+
+
+def test_a_map_states_its_share_of_the_variance(w2v):
+    rows = np.random.default_rng(0).standard_normal((12, 6))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    vectors, variances = Vectors(list("abcdefghijkl"), rows), np.linalg.eigvalsh(np.cov(rows.T))
+    share = variances[-2:].sum() / variances.sum()
+    assert wordmap.lay_out(vectors, vectors.words, [("a", "b")], 0).variance == pytest.approx(share, abs=1e-5)
+    assert 0.5 * share < wordmap.lay_out(vectors, vectors.words, [], 0).variance < share
+    vectors.save("twelve.bin")
+    result = w2v("plot", "map", *vectors, "--pair", "a:b", "--vectors", "twelve.bin", "-o", "m.svg", "--title", "Mine")
+    caption = f"12 words, by principal components. The map shows {share:.0%} of their variance."
+    assert caption in result.stderr
+    assert {caption, "Mine"} <= texts("m.svg")

@@ -1,26 +1,17 @@
 import math
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from w2vcli.base.files import numbered_name
 from w2vcli.cli import asking, output
+from w2vcli.cli.picture_options import picture_options
 from w2vcli.plots import figures, training, wordmap
+from w2vcli.plots.figures import Picture
 from w2vcli.plots.logs import TrainingLog, read_log
 from w2vcli.vectors.spelling import split_pair
-
-
-def _picture_option(default: str) -> Callable[[Any], Any]:
-    help = f"The picture to write, as .png or .svg.  [default: {default}, numbered if that exists]"
-
-    def choose(_: click.Context, __: click.Parameter, named: Path | None) -> Path:
-        return named or (numbered_name(Path(default)) if os.path.lexists(default) else Path(default))
-
-    return click.option("--plot", "-o", "picture", type=asking.FILE, callback=choose, help=help)
 
 
 def _read(path: Path) -> TrainingLog:
@@ -66,7 +57,7 @@ def command() -> None:
     "--top", type=click.IntRange(0), default=8, show_default=True, metavar="N", help="Neighbors of each WORD."
 )
 @asking.limit_option
-@_picture_option("map.png")
+@picture_options(default="map.png")
 @output.json_option
 def map_command(
     words: tuple[str, ...],
@@ -74,7 +65,7 @@ def map_command(
     path: Path,
     top: int,
     limit: int | None,
-    picture: Path,
+    picture: Picture,
     as_json: bool,
 ) -> None:
     """Map words and their neighbors, with arrows for pairs.
@@ -90,19 +81,22 @@ def map_command(
     vectors = asking.load(path, limit)
     word_map = wordmap.lay_out(vectors, words, [split_pair(pair, vectors, "--pair") for pair in pairs], top)
     wordmap.draw_map(word_map, picture)
-    _show(map(asdict, word_map.places), {"word": "", "near": "", "x": ".3f", "y": ".3f"}, as_json)
+    output.note(word_map.caption)
+    places = word_map.places
+    records = (asdict(place) | {"near": None if place.near is None else places[place.near].word} for place in places)
+    _show(records, {"word": "", "near": "", "x": ".3f", "y": ".3f"}, as_json)
 
 
 @command.command("loss")
 @click.argument("paths", nargs=-1, required=True, type=asking.FILE, metavar="LOG...")
-@_picture_option("loss.png")
+@picture_options(default="loss.png")
 @output.json_option
-def loss_command(paths: tuple[Path, ...], picture: Path, as_json: bool) -> None:
+def loss_command(paths: tuple[Path, ...], picture: Picture, as_json: bool) -> None:
     """Draw the loss curve of each LOG from `w2v train --log`.
 
     \b
     Example:
-      w2v plot loss run.jsonl --plot loss.svg
+      w2v plot loss run.jsonl --plot loss.pdf --title "Five epochs" --size 6x4
     """
     figures.check_picture(picture, paths)
     logs = [_read(path) for path in paths]
@@ -116,9 +110,9 @@ def loss_command(paths: tuple[Path, ...], picture: Path, as_json: bool) -> None:
 
 @command.command("cosines")
 @click.argument("path", type=asking.FILE, metavar="LOG")
-@_picture_option("cosines.png")
+@picture_options(default="cosines.png")
 @output.json_option
-def cosines_command(path: Path, picture: Path, as_json: bool) -> None:
+def cosines_command(path: Path, picture: Picture, as_json: bool) -> None:
     """Draw the cosines of watched pairs, before and after training.
 
     \b

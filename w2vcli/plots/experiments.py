@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from math import nan
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vcli.bench.quality import ANALOGIES
-from w2vcli.plots.figures import color, figure
+from w2vcli.plots.figures import Target, color, figure
 
 if TYPE_CHECKING:
     from w2vcli.bench.claims import Verdict
@@ -16,14 +15,14 @@ if TYPE_CHECKING:
 AXIS_TITLES = {"threads": "threads", "dim": "dimensions", "tokens": "millions of tokens"}
 
 
-def draw_verdict(verdict: Verdict, path: Path) -> None:
+def draw_verdict(verdict: Verdict, target: Target) -> None:
     """A panel for each figure, with a dot for each seed and a stroke at their mean."""
     variants = verdict.variants
     panels = {"Loss (lower is better)": ([variant.loss_end for variant in variants], 1)}
     for name in (name for name in variants[0].scores if all(name in variant.scores for variant in variants)):
         title, scale = ("Analogies, %", 100) if name == ANALOGIES else (f"{name}, Spearman's ρ", 1)
         panels[title] = ([variant.scores[name] for variant in variants], scale)
-    with figure(path, (max(7, 1.5 + 2.8 * len(panels)), 3.2)) as drawing:
+    with figure(target, (max(7, 1.5 + 2.8 * len(panels)), 3.2)) as drawing:
         row = drawing.subplots(1, len(panels), squeeze=False, sharey=True)[0]
         for axes, (title, (spreads, scale)) in zip(row, panels.items(), strict=True):
             for place, spread in enumerate(spreads):
@@ -38,10 +37,10 @@ def draw_verdict(verdict: Verdict, path: Path) -> None:
         drawing.supxlabel(f"A dot for each seed, and a stroke at their mean. {verdict.pairs:,} pairs a run.", size=10)
 
 
-def draw_scaling(scaling: Scaling, path: Path) -> None:
+def draw_scaling(scaling: Scaling, target: Target) -> None:
     """A column for each thing that is varied, and a row each for time, memory and score."""
     scored = any(ANALOGIES in point.scores for points in scaling.axes.values() for point in points)
-    with figure(path, (1.2 + 3.4 * len(scaling.axes), 5 + 2 * scored)) as drawing:
+    with figure(target, (1.2 + 3.4 * len(scaling.axes), 5 + 2 * scored)) as drawing:
         grid = drawing.subplots(2 + scored, len(scaling.axes), squeeze=False, sharex="col")
         for column, (axis, points) in zip(grid.T, scaling.axes.items(), strict=True):
             values = [point.value / (1e6 if axis == "tokens" else 1) for point in points]

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56b4e9", "#6a3d9a", "#555555")
+FORMATS: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}  # undated
+INCHES = (2, 40)  # the shortest and longest side that may be asked for
 FONT = "DejaVu Sans"  # comes with matplotlib
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -28,11 +31,38 @@ STYLE: dict[Any, Any] = {
     "figure.dpi": 150,
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # TrueType, since journals refuse Type 3
     "svg.fonttype": "none",  # words stay text, which can be searched and is drawn with the viewer's fonts
     "svg.hashsalt": "w2v",
     "text.parse_math": False,  # $x$ is a word. A log axis needs a formatter that writes no TeX.
 }
+_NO_ROOM = "constrained_layout not applied"
 _SHAPELESS = re.compile(r"[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # these include all that XML forbids
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A file to draw, with a title above all else in it, and its width and height in inches."""
+
+    path: Path
+    title: str | None = None
+    size: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+        if self.size and not all(INCHES[0] <= side <= INCHES[1] for side in self.size):
+            raise SettingsError(f"--size is in inches, from {INCHES[0]} to {INCHES[1]} a side, as in 8x5.")
+
+    @classmethod
+    def of(cls, target: Target) -> Picture:
+        return target if isinstance(target, Picture) else cls(Path(target))
+
+    @property
+    def format(self) -> str:
+        return self.path.suffix.lower()[1:]
+
+
+Target = PathLike | Picture
 
 
 def color(number: int) -> str:
@@ -45,13 +75,14 @@ def label(text: str, longest: int = 48) -> str:
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 + 1 :]}"
 
 
-def check_picture(path: Path, inputs: Iterable[PathLike] = ()) -> None:
+def check_picture(target: Target, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, a picture that can't be drawn or written."""
-    if path.suffix.lower() not in (".png", ".svg"):
-        raise SettingsError(f"The name of a picture must end in .png or .svg, and {path} does not.")
+    picture = Picture.of(target)
+    if picture.format not in FORMATS:
+        raise SettingsError(f"The name of a picture must end in .pdf, .png or .svg, and {picture.path} does not.")
     if find_spec("matplotlib") is None:
         raise W2VError("Drawing needs matplotlib. Install it with: pip install matplotlib  (the extra 'w2vcli[plot]')")
-    check_output(path, inputs)
+    check_output(picture.path, inputs)
 
 
 def _fonts_for(text: str) -> tuple[list[str], set[str]]:
@@ -70,24 +101,35 @@ def _fonts_for(text: str) -> tuple[list[str], set[str]]:
 
 
 @contextmanager
-def figure(path: Path, size: tuple[float, float], words: Iterable[str] = ()) -> Iterator[Figure]:
-    """A figure of `size` inches, saved when the block ends. Pass the users' text in it as `words`, to choose fonts."""
-    check_picture(path)
+def figure(target: Target, size: tuple[float, float], words: Iterable[str] = ()) -> Iterator[Figure]:
+    """A figure of `size` inches, unless the target has its own, saved when the block ends.
+
+    Pass the users' text in it as `words`, to choose fonts.
+    """
+    check_picture(picture := Picture.of(target))
     from matplotlib import style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
 
-    format = path.suffix.lower()[1:]
-    fonts, missing = _fonts_for("".join(map(label, words)))
-    if missing and format == "png":
+    title = [label(line, 300) for line in (picture.title or "").splitlines()]
+    fonts, missing = _fonts_for("".join([*map(label, words), *title]))
+    if missing and picture.format != "svg":
         log.info("No installed font has %s. Install one that does, or draw an .svg.", " ".join(sorted(missing)[:5]))
     settings = STYLE | {"font.family": fonts, "axes.prop_cycle": cycler(color=COLORS)}
     with style.context(settings, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        drawing = Figure(figsize=size, layout="constrained")
+        warnings.filterwarnings("error", _NO_ROOM)
+        drawing = Figure(figsize=picture.size or size, layout="constrained")
         FigureCanvasAgg(drawing)
-        yield drawing
-        with atomic_write(path) as file:
-            drawing.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
-    log.info("Drew %s.", path)
+        if title:
+            drawing.suptitle("\n".join(title), fontsize=14, fontweight="bold", wrap=True)
+        try:
+            yield drawing
+            with atomic_write(picture.path) as file:
+                drawing.savefig(file, format=picture.format, metadata=FORMATS[picture.format])
+        except UserWarning as warning:
+            if not str(warning).startswith(_NO_ROOM):
+                raise
+            raise SettingsError(f"The labels leave no room for the plot in {picture.path}. Raise --size.") from None
+    log.info("Drew %s.", picture.path)

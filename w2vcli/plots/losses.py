@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from w2vcli.plots.figures import color, figure
+from w2vcli.plots.figures import Target, color, figure
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -19,8 +18,8 @@ def plain_numbers(axis: Axis) -> None:
     axis.set_minor_formatter(lambda *_: "")
 
 
-def draw_losses(result: Comparison, path: Path) -> None:
-    with figure(path, (12, 4.4)) as drawing:
+def draw_losses(result: Comparison, target: Target) -> None:
+    with figure(target, (12, 4.4)) as drawing:
         bars, times, rows = drawing.subplots(1, 3)
         names, sizes = [cost.name for cost in result.losses], [point.words for point in result.growth]
         for number, cost in enumerate(result.losses):

@@ -1,12 +1,11 @@
 """Evaluation scores as bars, a colour for each file."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from w2vcli.evaluation import Scores
-from w2vcli.plots.figures import color, figure, label
+from w2vcli.plots.figures import Target, color, figure, label
 
 MAX_SECTIONS = 40  # past this, only the totals are drawn
 
@@ -25,14 +24,14 @@ def _correlations(scores: Scores) -> Bars:
     return [(name, pairs.spearman) for name, pairs in scores.pairs.items()]
 
 
-def draw_scores(results: Sequence[tuple[str, Scores]], path: Path) -> None:
+def draw_scores(results: Sequence[tuple[str, Scores]], target: Target) -> None:
     kinds = [("Analogies answered rightly, %", _accuracies, ".1f"), ("Word pairs, Spearman's ρ", _correlations, ".3f")]
     panels = [(title, [bars(scores) for _, scores in results], style) for title, bars, style in kinds]
     panels = [panel for panel in panels if panel[1][0]]
     names = [[name for name, _ in files[0]] for _, files, _ in panels]
     heights = [len(rows) * (0.1 + 0.16 * len(results)) for rows in names]
     words = [name for name, _ in results] + [name for rows in names for name in rows]
-    with figure(path, (8, sum(heights) + 0.7 * len(panels) + 0.5), words) as drawing:
+    with figure(target, (8, sum(heights) + 0.7 * len(panels) + 0.5), words) as drawing:
         column = drawing.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
         for axes, rows, (title, files, style) in zip(column, names, panels, strict=True):
             thickness, handles = 0.8 / len(files), []

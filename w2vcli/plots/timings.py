@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vcli.bench.quality import ANALOGIES
 from w2vcli.bench.trainers import US
-from w2vcli.plots.figures import color, figure, label
+from w2vcli.plots.figures import Target, color, figure, label
 from w2vcli.plots.losses import plain_numbers
 
 if TYPE_CHECKING:
@@ -25,11 +24,11 @@ MODE_TITLES = {
 }
 
 
-def draw_race(race: Race, path: Path) -> None:
+def draw_race(race: Race, target: Target) -> None:
     """A panel for each mode. A bar's label has its time and its score, since one means little without the other."""
     modes = [[result for result in race.results if result.mode == mode] for mode in race.settings]
     size = (8, 0.3 * len(race.results) + 0.55 * len(modes) + 0.7)
-    with figure(path, size, [result.trainer for result in race.results]) as drawing:
+    with figure(target, size, [result.trainer for result in race.results]) as drawing:
         column = drawing.subplots(len(modes), squeeze=False, sharex=True, height_ratios=list(map(len, modes)))[:, 0]
         for axes, results in zip(column, modes, strict=True):
             results.sort(key=lambda result: result.seconds)
@@ -49,10 +48,10 @@ def draw_race(race: Race, path: Path) -> None:
         )
 
 
-def draw_survey(survey: Survey, path: Path) -> None:
+def draw_survey(survey: Survey, target: Target) -> None:
     """Bars grow from 1: to the right where w2v is the faster."""
     rows = [row for row in survey.rows if row.peers]
-    with figure(path, (9, 1.3 + 0.22 * max(len(rows), 3))) as drawing:
+    with figure(target, (9, 1.3 + 0.22 * max(len(rows), 3))) as drawing:
         axes = drawing.subplots()
         for place, row in enumerate(rows):
             peer = row.peers[0]

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 from w2vcli.base.errors import W2VError
-from w2vcli.plots.figures import COLORS, color, figure, label
+from w2vcli.plots.figures import COLORS, Target, color, figure, label
 from w2vcli.plots.logs import TrainingLog
 
 MAX_PAIRS = 200
 DASHES = ("-", "--", ":", "-.")
 
 
-def draw_loss(logs: Sequence[TrainingLog], path: Path) -> None:
+def draw_loss(logs: Sequence[TrainingLog], target: Target) -> None:
     """Each kind of loss has a panel and a scale of its own."""
     kinds = list(dict.fromkeys(log.loss for log in logs))
-    with figure(path, (8, 1.5 + 3 * len(kinds)), [log.name for log in logs]) as drawing:
+    with figure(target, (8, 1.5 + 3 * len(kinds)), [log.name for log in logs]) as drawing:
         panels = drawing.subplots(len(kinds), sharex=True, squeeze=False)[:, 0]
         for axes, kind in zip(panels, kinds, strict=True):
             lines, names = [], []
@@ -31,14 +30,15 @@ def draw_loss(logs: Sequence[TrainingLog], path: Path) -> None:
         panels[-1].set(xlabel="epochs", xlim=(0, 1.01 * max(log.epochs for log in logs)))
 
 
-def draw_cosines(log: TrainingLog, path: Path) -> None:
+def draw_cosines(log: TrainingLog, target: Target) -> None:
     """On the left, each pair before and after. On the right, in the same colour, how it got there."""
     if not log.before:
         raise W2VError(f"{log.name} has no watched pairs. Train with, say, `--watch three:four --log FILE`.")
     if len(log.before) > MAX_PAIRS:
         raise W2VError(f"{log.name} has {len(log.before):,} pairs, and a picture holds {MAX_PAIRS}. Watch fewer.")
     names = [f"{label(a, 24)} : {label(b, 24)}" for a, b in log.before]
-    with figure(path, (11, max(4, 1.5 + 0.32 * len(names))), [word for pair in log.before for word in pair]) as drawing:
+    words = [word for pair in log.before for word in pair]
+    with figure(target, (11, max(4, 1.5 + 0.32 * len(names))), words) as drawing:
         ends, course = drawing.subplots(1, 2)
         steps = [step for step in log.steps if step.cosines]
         times = [0, *map(log.epochs_at, steps)]
