@@ -192,3 +192,15 @@ def test_piped_neighbors_read_back_as_a_table(w2v):
     save({'"open': [1, 0], "plain": [1, 1], "shut": [0, 1]})
     rows = list(csv.reader(w2v("neighbors", "--all", "--top", 1).stdout.splitlines(), delimiter="\t"))
     assert [row[:2] for row in rows] == [['"open', "plain"], ["plain", '"open'], ["shut", "plain"]]
+
+
+def test_counts_are_shown_where_a_file_has_them(w2v, write, monkeypatch):
+    assert "--save-model" in w2v("neighbors", "king", "--counts", status=1).stderr
+    w2v("train", write("a b a\n" * 600), "--sample", 0, "--epochs", 1, "--dim", 4, "--save-model", "m.w2v")
+    asked = ("neighbors", "b", "--vectors", "m.w2v")
+    ((query, word, cosine),) = cells(w2v(*asked))
+    assert cells(w2v(*asked, "--counts")) == [[query, word, cosine, "1200"]]
+    (found,) = json.loads(w2v(*asked, "--json").stdout)
+    assert (found["count"], found["neighbors"][0]["count"]) == (600, 1200)
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda stream: stream.name == "<stdout>")
+    assert all(text in w2v(*asked).stdout for text in ("b (count 600)", "1,200"))

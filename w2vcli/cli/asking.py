@@ -107,23 +107,39 @@ def show_json_list(records: Iterable[Any]) -> None:
     print("[]" if opening == "[" else "]")
 
 
-def show_ranked(answers: Iterable[tuple[str, list[Neighbor]]], as_json: bool, measure: str = "cosine") -> None:
-    """A table for each query on a terminal. A pipe gets the query at the start of every line."""
+def show_ranked(
+    answers: Iterable[tuple[str, list[Neighbor]]],
+    as_json: bool,
+    measure: str = "cosine",
+    count: Callable[[str], int] | None = None,
+) -> None:
+    """A table for each query on a terminal. A pipe gets the query at the start of every line.
+
+    `count` gives how often training saw a word, to be shown beside it.
+    """
+
+    def counted(word: str) -> dict[str, int]:
+        return {"count": count(word)} if count else {}
+
+    def cells(found: list[Neighbor], style: str) -> Iterator[list[str]]:
+        return ([word, f"{score:.4f}", *(format(n, style) for n in counted(word).values())] for word, score in found)
+
+    def records(found: list[Neighbor]) -> list[dict[str, Any]]:
+        return [{"word": word, measure: round(score, 6), **counted(word)} for word, score in found]
+
     if as_json:
-        show_json_list(
-            {"query": query, "neighbors": [{"word": word, measure: round(score, 6)} for word, score in found]}
-            for query, found in answers
-        )
+        show_json_list({"query": query, **counted(query), "neighbors": records(found)} for query, found in answers)
     elif sys.stdout.isatty():
         for query, found in answers:
-            output.show_table(["word", f">{measure}"], ((word, f"{score:.4f}") for word, score in found), query)
+            title = f"{query} (count {count(query):,})" if count else query
+            output.show_table(["word", f">{measure}", *[">count"] * bool(count)], cells(found, ","), title)
     else:
         for query, found in answers:
             lines = "".join([f"{query}\t{word}\t{score:.4f}\n" for word, score in found])
-            if sum(map(lines.count, '\t\n\r"')) == 3 * len(found):  # nothing needs quotes
+            if not count and sum(map(lines.count, '\t\n\r"')) == 3 * len(found):  # nothing needs quotes
                 sys.stdout.write(lines)
             else:
-                output.show_table(["", "", ""], ((query, word, f"{score:.4f}") for word, score in found))
+                output.show_table([], ([query, *row] for row in cells(found, "d")))
 
 
 def _piped_lines() -> Iterator[list[str]]:

@@ -1,8 +1,18 @@
+import sys
+from functools import cache, partial
 from pathlib import Path
 
 import click
 
+from w2vcli.base.errors import W2VError
 from w2vcli.cli import asking, output
+from w2vcli.vectors.vectors import Vectors
+
+
+def _count(vectors: Vectors, word: str) -> int:
+    """A word that only subwords answer for has none."""
+    row = vectors.rows([word])[0]
+    return 0 if vectors.counts is None or row < 0 else int(vectors.counts[row])
 
 
 @click.command("neighbors")
@@ -10,6 +20,7 @@ from w2vcli.cli import asking, output
 @asking.vectors_option
 @asking.top_option
 @click.option("--all", "every_word", is_flag=True, help="List the neighbors of every word.")
+@click.option("--counts", is_flag=True, help="Add each neighbor's count to piped lines too.")
 @asking.among_option
 @asking.limit_option
 @asking.threads_option
@@ -19,6 +30,7 @@ def command(
     path: Path,
     top: int,
     every_word: bool,
+    counts: bool,
     among: Path | None,
     limit: int | None,
     threads: int | None,
@@ -26,7 +38,8 @@ def command(
 ) -> None:
     """List the words nearest to each WORD, by cosine.
 
-    With no WORD, the words come from standard input, or from a prompt at a terminal.
+    With no WORD, the words come from standard input, or from a prompt at a terminal. A model file has counts,
+    and they are shown: a rare word's neighbors are mostly chance.
 
     \b
     Example:
@@ -37,12 +50,16 @@ def command(
         raise click.UsageError("--all asks about every word. Leave out either it or the words.")
     vectors = asking.load(path, limit, threads)
     candidates = asking.read_among(among, vectors)
+    if counts and vectors.counts is None:
+        raise W2VError(f"{path} has no counts. Query a model, which `w2v train --save-model FILE` writes.")
+    counts = vectors.counts is not None and (counts or as_json or sys.stdout.isatty())
+    show = partial(asking.show_ranked, as_json=as_json, count=cache(partial(_count, vectors)) if counts else None)
     if every_word:
-        asking.show_ranked(vectors.all_neighbors(top=top, among=candidates, threads=threads), as_json)
+        show(vectors.all_neighbors(top=top, among=candidates, threads=threads))
         return
     asking.Session(
         split=lambda line: asking.split_names(line, vectors),
         check=vectors.__getitem__,
         answer=lambda batch: vectors.all_neighbors(batch, top, among=candidates, threads=threads),
-        show=lambda answers: asking.show_ranked(answers, as_json),
+        show=show,
     ).run(words, "a word, or several")
