@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2vcli.base.settings import Settings
 from w2vcli.training import constants, row_terms
-from w2vcli.training.huffman import build_tree
+from w2vcli.training.huffman import Tree, build_tree
 from w2vcli.training.row_terms import RowTerms
 from w2vcli.training.sampling import keep_probabilities, negative_probabilities
 from w2vcli.training.shape import Shape
@@ -26,6 +26,16 @@ class Evidence(NamedTuple):
     outputs: NDArray
 
 
+class Given(NamedTuple):
+    """What a model from elsewhere has settled already, and so is not worked out from the counts."""
+
+    keep: NDArray[np.float64] | None = None
+    tree: Tree | None = None
+    noise: NDArray[np.float64] | None = None
+    components: tuple[NDArray, NDArray[np.int32]] | None = None
+    summed: bool = False  # CBOW sums its context and divides the gradient, in place of averaging it
+
+
 class Algorithm:
     """`settings` must be resolved. `evidence` is what an earlier model knew, if the run goes on from one.
 
@@ -33,11 +43,14 @@ class Algorithm:
     decisions: the forks on its path, itself against some negatives, or both.
     """
 
-    def __init__(self, vocabulary: Vocabulary, settings: Settings, evidence: Evidence | None = None) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, settings: Settings, evidence: Evidence | None = None, given: Given | None = None
+    ) -> None:
         self.settings, self.shape = settings, Shape.of(len(vocabulary), settings)
-        shape, counts = self.shape, vocabulary.counts
+        shape, counts, given = self.shape, vocabulary.counts, given or Given()
+        self.summed = given.summed
 
-        self.keep = keep_probabilities(counts, settings.sample)
+        self.keep = keep_probabilities(counts, settings.sample) if given.keep is None else given.keep
         self.kept = float(np.sum(self.keep * counts) / counts.sum())  # the share of all tokens
         self.targets = self.keep * counts / np.sum(self.keep * counts)  # how often each word is a step's target
 
@@ -47,12 +60,14 @@ class Algorithm:
 
         self.uses = np.zeros(shape.rows, np.float32)  # how often a step is expected to use each row
         self.most_decisions = 0  # in a step
-        self.tree = build_tree(counts) if settings.hs else None
+        self.tree = (given.tree or build_tree(counts)) if settings.hs else None
         if self.tree:
             forks = shape.fork_row(self.tree.turns >> 1)
             self.uses += np.bincount(forks, np.repeat(self.targets, self.tree.depths), shape.rows)
             self.most_decisions += int(self.tree.depths.max())
         self.noise = negative_probabilities(counts, settings.negative_exponent) if settings.negative else np.zeros(0)
+        if given.noise is not None:
+            self.noise = given.noise
         if settings.negative:
             self.uses[shape.first_output :] = self.targets + settings.negative * self.noise
             self.most_decisions += 1 + settings.negative
@@ -62,7 +77,7 @@ class Algorithm:
         batch = min(max(int(constants.MOST_PILED / max(self.uses.max(), 1)), 1), constants.MAX_INPUTS)
         self.batch = self.most_contexts if settings.cbow else 1 if settings.independent_negatives else batch
         self.uses[: shape.words] = self.targets * min(self.mean_contexts, self.batch)
-        self.component_starts, self.components = _components(vocabulary, settings)
+        self.component_starts, self.components = given.components or _components(vocabulary, settings)
         self.terms = self._row_terms(evidence or Evidence(counts < 0, counts, *[np.zeros_like(counts)] * 3))
 
     def frequency_loss(self) -> float:

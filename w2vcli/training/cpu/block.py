@@ -25,6 +25,7 @@ class Work(NamedTuple):
     terms: RowTerms  # for each of those rows
     regularised: bool  # whether any decay or bias is not zero
     cbow: bool
+    summed: bool  # see `Given`
     room: int  # steps listed at a time
     isolated: bool  # copy every row that is used, and change nothing shared
     text: Text
@@ -51,7 +52,7 @@ def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float)
         n = decisions.starts[step + 1] - decisions.starts[step]
         hidden, hidden_count = inputs, m
         if work.cbow:
-            average(matrix, width, inputs, m, mean[0], np.float32(1) / np.float32(m))
+            average(matrix, width, inputs, m, mean[0], np.float32(1) / np.float32(1 if work.summed else m))
             hidden, hidden_count = mean, 1
             if work.regularised:
                 total = np.float32(0)
@@ -62,7 +63,9 @@ def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float)
             entries, n = losses.every_word, losses.softmax_words
             loss += forward_softmax(matrix, hidden, hidden_count, entries, n, batches.targets[step], g, rate)
         else:
-            forward(matrix, biases, width, hidden, hidden_count, entries, n, g, rate, odds)
+            forward(matrix, biases, width, hidden, hidden_count, entries, n, g, rate / m if work.summed else rate, odds)
+        if work.summed:  # g is divided by m for the inputs' sake, so the output rows need m times the sum
+            average(matrix, width, inputs, m, mean[0], np.float32(m))
         if work.cbow:
             update_all(matrix, rates, decays, width, inputs, m, entries, n, g, rate, mean[0])
         else:

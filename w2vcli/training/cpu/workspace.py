@@ -67,6 +67,7 @@ class Workspace:
             terms=terms,
             regularised=bool(settings.bias or settings.weight_decay),
             cbow=settings.cbow,
+            summed=algorithm.summed,
             room=room,
             isolated=isolated,
             text=tables.text(algorithm, tokens, block),
