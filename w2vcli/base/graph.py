@@ -1,0 +1,58 @@
+"""A graph in memory, and holding some of its edges out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+ARCS_AT_ONCE = 1 << 20
+
+
+def arc_sources(starts: NDArray[np.int64]) -> Iterator[tuple[slice, NDArray[np.int32]]]:
+    """Runs of arcs, each with the node that every one of them leaves."""
+    for first, stop in pairwise([*range(0, starts[-1], ARCS_AT_ONCE), starts[-1]]):
+        low, high = np.searchsorted(starts, [first, stop - 1], "right")
+        lengths = np.diff(starts[low - 1 : high + 1].clip(first, stop))
+        yield slice(first, stop), np.repeat(np.arange(low - 1, high, dtype=np.int32), lengths)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """The arcs of node n go to `targets[starts[n]:starts[n + 1]]`, which ascend and are distinct.
+
+    An undirected edge is two arcs, unless it is a self-loop. Weights are above zero.
+    """
+
+    names: list[str]
+    starts: NDArray[np.int64]
+    targets: NDArray[np.int32]
+    weights: NDArray[np.float32] | None
+    directed: bool
+
+    @property
+    def degrees(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    def hold_out(self, share: float, seed: int = 0) -> tuple["Graph", NDArray[np.int32]]:
+        """The graph without about this share of its edges, and those edges as rows of two nodes. Every node stays.
+
+        The choice depends only on the seed and the names of an edge's ends, so it is the same however the edges are
+        ordered or stored. Arcs both ways between two nodes go together. For a second, separate set, call this on the
+        result with another seed.
+        """
+        hashes = np.fromiter((xxhash.xxh3_64_intdigest(name.encode(), seed) for name in self.names), np.uint64) | 1
+        kept, degrees = np.empty(len(self.targets), bool), self.degrees
+        held = [np.empty((0, 2), np.int32)]
+        for arcs, sources in arc_sources(self.starts):
+            targets = self.targets[arcs]
+            hidden = (hashes[sources] * hashes[targets] < share * 2.0**64) & (sources != targets)
+            kept[arcs] = ~hidden
+            np.subtract.at(degrees, sources[hidden], 1)
+            hidden &= self.directed | (sources < targets)
+            held.append(np.column_stack([sources[hidden], targets[hidden]]))
+        weights = None if self.weights is None else self.weights[kept]
+        rest = replace(self, starts=np.append(0, degrees.cumsum()), targets=self.targets[kept], weights=weights)
+        return rest, np.concatenate(held)
