@@ -9,14 +9,26 @@ from typing import TYPE_CHECKING, Any
 from w2vcli.base.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from w2vcli.api import find_phrases, load, train
+    from w2vcli.api import evaluate_sessions, find_phrases, load, train, tune
     from w2vcli.base.errors import UnknownWordError, W2VError
     from w2vcli.base.phrases import Phrases
     from w2vcli.base.progress import Progress
     from w2vcli.runs.embedding import embed
     from w2vcli.vectors.vectors import Vectors
 
-__all__ = ["Phrases", "Progress", "UnknownWordError", "Vectors", "W2VError", "embed", "find_phrases", "load", "train"]
+__all__ = [
+    "Phrases",
+    "Progress",
+    "UnknownWordError",
+    "Vectors",
+    "W2VError",
+    "embed",
+    "evaluate_sessions",
+    "find_phrases",
+    "load",
+    "train",
+    "tune",
+]
 
 _HOMES = {
     "Phrases": "base.phrases",
@@ -25,9 +37,11 @@ _HOMES = {
     "Vectors": "vectors.vectors",
     "W2VError": "base.errors",
     "embed": "runs.embedding",
+    "evaluate_sessions": "api",
     "find_phrases": "api",
     "load": "api",
     "train": "api",
+    "tune": "api",
 }
 
 

@@ -17,14 +17,21 @@ from w2vcli.vectors.spelling import split_pair
 if TYPE_CHECKING:
     from w2vcli.corpus import Source
     from w2vcli.corpus.phrases import FoundPhrases
+    from w2vcli.runs.sessions import SessionReport
     from w2vcli.runs.summary import TrainedVectors
+    from w2vcli.runs.tuning import Tuning
     from w2vcli.vectors.vectors import Vectors, Word
+
+TUNING_SECONDS = 60
 
 
 class ReadingOptions(TypedDict, total=False):
     """The options that say how a corpus is read, with underscores for dashes."""
 
     column: str | None
+    group: str | None
+    order: str | None
+    date_order: str | None
     lowercase: bool
     drop_punctuation: bool
     words_only: bool
@@ -174,6 +181,34 @@ def train(
     return run(job)
 
 
+def tune(
+    corpus: Source | None = None,
+    *,
+    seconds: float = TUNING_SECONDS,
+    analogies: PathLike | Iterable[PathLike] = (),
+    pairs: PathLike | Iterable[PathLike] = (),
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Unpack[Options],
+) -> Tuning:
+    """Search for about `seconds` among the settings that `options` leaves open. The corpus is as for `train`.
+
+        best = w2vcli.tune("events.csv", column="item", group="user", order="time")
+        vectors = w2vcli.train("events.csv", column="item", group="user", order="time", **best.options)
+
+    With no evaluation set, it holds out the last items of sessions, or some edges of a graph.
+    """
+    from w2vcli.evaluation import read_sets
+    from w2vcli.runs import tuning
+    from w2vcli.runs.outputs import Outputs
+    from w2vcli.runs.run import Job
+
+    given = _given(options, Options, "tune")
+    sets = read_sets(*([paths] if isinstance(paths, str | os.PathLike) else paths for paths in (analogies, pairs)))
+    job = Job(corpus, given, Outputs(None), threads=threads, on_progress=on_progress or ignore_progress)
+    return tuning.tune(job, sets, seconds)
+
+
 def find_phrases(
     corpus: Source,
     output: PathLike | None = None,
@@ -216,6 +251,27 @@ def find_phrases(
     return join_phrases(
         corpus, output, reading, Search(**search), threads=choose_threads(threads), save=save, on_progress=progress
     )
+
+
+def evaluate_sessions(
+    vectors: Vectors,
+    sessions: Source,
+    *,
+    trained_on: Source | None = None,
+    top: int = 10,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Unpack[ReadingOptions],
+) -> SessionReport:
+    """How well the last item of each session is predicted, by the vectors, by co-occurrence and by popularity.
+
+    The sessions are any corpus that `train` takes, and are read as in training. The baselines are counted in
+    `trained_on`, or else in the sessions without their last items. A model that has seen those is trained again.
+    """
+    from w2vcli.runs.sessions import score_sessions
+
+    given = _given(options, ReadingOptions, "evaluate_sessions")
+    return score_sessions(vectors, sessions, given, trained_on, top, threads, on_progress or ignore_progress)
 
 
 def load(path: PathLike, *, limit: int | None = None) -> Vectors:

@@ -13,6 +13,9 @@ from w2vcli.base.tokens import SPLITTING, Tokenising
 
 TOKENISING = ("lowercase", *SPLITTING)  # the options that an earlier model or a vocabulary file hands on
 
+EVENTS = ("column", "group", "order", "date_order")  # those that say where a log has what
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
 # How text was read before these were options.
 _FIRST_RELEASE: dict[str, Any] = {"normalize": False, "join_lines": False, "plain": True}
 
@@ -22,6 +25,9 @@ class Reading(Tokenising):
     """How text becomes tokens, and which tokens become words of the vocabulary."""
 
     column: str | None = None
+    group: str | None = None  # makes the rows events, and `column` their items
+    order: str | None = None
+    date_order: str | None = None  # one of DATE_ORDERS, for dates that don't show it
     plain: bool | None = None  # read what seems to be a table as text all the same
     join_lines: bool | None = None  # None joins them where wrapping is unmistakable
     encoding: str = "utf-8"
@@ -44,10 +50,23 @@ class Reading(Tokenising):
         except LookupError:
             raise SettingsError(f"--encoding {self.encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
-        if self.column is not None:
-            object.__setattr__(self, "column", str(self.column))
+        self._check_columns()
         if self.join_lines and (self.delimiter or self.column is not None):
             raise SettingsError("--join-lines is for paragraphs, not for rows with --delimiter or --column. Drop it.")
+
+    def _check_columns(self) -> None:
+        for name in ("column", "group", "order"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, str(getattr(self, name)))
+        for name, needed in (("date_order", "order"), ("order", "group"), ("group", "column")):
+            if getattr(self, name) is not None and getattr(self, needed) is None:
+                raise SettingsError(
+                    f"{flag(name)} needs {flag(needed)}, as in --column item --group user --order time."
+                )
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise SettingsError(f"--date-order must be one of {', '.join(DATE_ORDERS)}, not {self.date_order!r}.")
+        if self.group is not None and self.group == self.column:
+            raise SettingsError("--column names the items, and --group the users or baskets. Name two columns.")
 
     def _check_phrases(self) -> None:
         if not (hasattr(self.phrases, "__int__") and isinstance(self.use_phrases, Phrases | None)):

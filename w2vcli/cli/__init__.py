@@ -16,6 +16,7 @@ from w2vcli.base.version import __version__
 SECTIONS = {
     "Train": {
         "train": "Train vectors on a corpus.",
+        "tune": "Search for the best settings on held-out data.",
         "vocab": "Count the words of a corpus.",
         "phrases": "Join frequent word pairs, such as new_york.",
         "word2vec": "Train with the flags of Google's C program.",
@@ -24,10 +25,11 @@ SECTIONS = {
         "neighbors": "List the nearest words.",
         "analogy": "Answer: A is to B as C is to what?",
         "similarity": "Give the cosine of word pairs.",
+        "recommend": "List the items that come with, or after, some items.",
         "embed": "Make a vector for each line, row or file of text.",
     },
     "Measure": {
-        "eval": "Score vectors on analogies and word pairs.",
+        "eval": "Score vectors on words, sessions or graphs.",
         "bench": "Time and explain training on this machine.",
         "plot": "Draw word maps and training curves.",
     },

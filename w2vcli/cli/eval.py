@@ -1,14 +1,21 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
-from w2vcli import evaluation
-from w2vcli.base.errors import W2VError
+from w2vcli import api, evaluation
+from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.options import flag
 from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.cli import asking, output
+from w2vcli.cli.reading_options import event_options, given_reading, reading_options
+from w2vcli.cli.sections import lacking
 from w2vcli.evaluation import Scores
 from w2vcli.evaluation.scores import Tally
+
+SOURCE = click.Path(path_type=Path, allow_dash=True, readable=False)
 
 
 def _cells(value: float | None, style: str, asked: int, total: int) -> list[str]:
@@ -41,6 +48,37 @@ def _note_coverage(results: Sequence[tuple[str, Scores]]) -> None:
         output.note("The files know different words, so they were asked different questions: see the coverage.")
 
 
+def _score_sessions(paths: list[Path], as_json: bool, **options: Any) -> None:
+    reports = {}
+    for path in paths:
+        vectors = asking.load(path, None, options["threads"])
+        with output.progress_bar() as on_progress:
+            reports[str(path)] = api.evaluate_sessions(vectors, on_progress=on_progress, **options)
+    first = reports[str(paths[0])]
+    if as_json:
+        records = [{"vectors": name, **asdict(report)} for name, report in reports.items()]
+        output.show_json({**(records[0] if len(paths) == 1 else {}), "files": records})
+        return
+    own = {"model": "{}", "cosine": "{} by cosine"}
+    named = [
+        (own.get(score.method, score.method).format(name), score)
+        for name, report in reports.items()
+        for score in report.scores
+        if score.method in own or name == str(paths[-1])
+    ]
+    rows = (
+        [
+            name,
+            str(each.recent),
+            *map("{:.1%}".format, (each.hit_rate, each.hit_rate_error, each.ndcg, each.ndcg_error)),
+        ]
+        for name, each in sorted(named, key=lambda pair: pair[1].recent)
+    )
+    columns = ["ranking", ">items given", f">hit@{first.top}", ">±", f">NDCG@{first.top}", ">±"]
+    output.show_table(columns, rows, f"The last items of {first.sessions:,} sessions", header=True)
+
+
+@lacking("min_count", "max_vocab", "max_tokens", "drop_punctuation", "words_only", "normalize", "join_lines")
 @click.command("eval")
 @click.argument("files", nargs=-1, type=asking.FILE, metavar="[VECTORS]...")
 @click.option(
@@ -62,6 +100,11 @@ def _note_coverage(results: Sequence[tuple[str, Scores]]) -> None:
     help="Analogies use only the N most frequent words.",
 )
 @asking.method_option
+@click.option("--sessions", type=SOURCE, help="Predict the last item of each. Read as in training.")
+@click.option("--trained-on", type=SOURCE, help="Count the baselines here.  [default: in --sessions]")
+@click.option("--top", type=asking.COUNT, metavar="N", default=10, show_default=True, help="Answers for a session.")
+@reading_options
+@event_options
 @asking.threads_option
 @click.option("--plot", "picture", type=asking.FILE, help="Also draw the scores, as PNG or SVG.")
 @output.json_option
@@ -72,21 +115,36 @@ def command(
     pairs: tuple[Path, ...],
     limit: int,
     method: str,
+    sessions: Path | None,
+    trained_on: Path | None,
+    top: int,
     threads: int | None,
     picture: Path | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
-    """Score vector files, side by side, on analogies and on rated word pairs.
+    """Score vector files, side by side, on analogies and rated word pairs, or on sessions.
 
-    With neither --analogies nor --pairs, it uses the sets that `w2v fetch` has downloaded. Case is folded, and the
-    most frequent spelling stands for all.
+    With nothing named, it uses the sets that `w2v fetch` has downloaded. For words, case is folded, and the most
+    frequent spelling stands for all.
 
     \b
     Example:
       w2v fetch questions-words
       w2v eval vectors.bin other.bin
+      w2v eval --sessions events.csv
     """
     paths = [*vectors, *files] or [Path(DEFAULT_VECTORS)]
+    reading = given_reading(options)
+    if sessions:
+        if analogies or pairs or picture:
+            raise SettingsError(
+                "--sessions has a table of its own. Give --analogies, --pairs or --plot in another run."
+            )
+        _score_sessions(paths, as_json, sessions=sessions, trained_on=trained_on, top=top, threads=threads, **reading)
+        return
+    for name in [*reading, *["trained_on"] * bool(trained_on)]:
+        raise SettingsError(f"{flag(name)} is for sessions. Name their file with --sessions.")
     if picture:
         from w2vcli.plots import figures
 

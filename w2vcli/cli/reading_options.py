@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from w2vcli.base.phrases import Phrases
-from w2vcli.base.reading import Reading
+from w2vcli.base.reading import DATE_ORDERS, Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -42,6 +42,16 @@ def reading_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def event_options(command: Command) -> Command:
+    """Add those that make the rows of a table events."""
+    dates = "For dates such as 01/02/03: " + ", ".join(DATE_ORDERS) + "."
+    command = _option("--date-order", dates, type=click.Choice(DATE_ORDERS), metavar="NAME")(command)
+    command = _option("--order", "Sort each group by this time. Without it, a group is a basket.", metavar="NAME")(
+        command
+    )
+    return _option("--group", "Gather the items of --column by this one, such as the user.", metavar="NAME")(command)
 
 
 def _saved_phrases(context: click.Context, _option: click.Parameter, path: Path | None) -> Phrases | None:

@@ -12,7 +12,7 @@ from w2vcli.base.phrases import THRESHOLDS
 from w2vcli.base.settings import DEFAULT_VECTORS, TUNED, Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
-from w2vcli.cli.reading_options import phrase_options, reading_options
+from w2vcli.cli.reading_options import event_options, phrase_options, reading_options
 from w2vcli.cli.sections import SectionedCommand
 from w2vcli.vectors.formats import FORMATS
 
@@ -25,7 +25,7 @@ SECTIONS = {
     "Departures from the C program": "shuffle row_rates weight_decay bias center",
     "Text": "vocab max_vocab max_tokens words_only normalize join_lines plain encoding replace_invalid",
     "Phrases": "phrases connectors phrase_threshold phrase_passes use_phrases",
-    "Products and graph nodes": "delimiter whole_line fixed_window negative_exponent",
+    "Items": "group order date_order delimiter whole_line fixed_window negative_exponent",
     "Saving and going on": "format resume checkpoint_every save_model start_from retain freeze",
     "Repeating and scaling out": "reproducible ray workers",
 }
@@ -74,6 +74,7 @@ BY_CORPUS = "to suit the corpus"
 @option("--buckets", type=int, help="Rows that n-grams are hashed to.")
 @option("--vocab", type=PATH, help="Take words and counts from this file.")
 @reading_options
+@event_options
 @option("--phrases", help="Find phrases such as new_york, and give each a vector.")
 @option(
     "--phrase-threshold", type=float, help="Join pairs that score above X.", default=f"{THRESHOLDS['word2phrase']:g}"
@@ -151,6 +152,8 @@ def show_summary(run: "Summary", advise: bool = True) -> None:
         ("time", f"{run.seconds:.1f} s on {run.threads} thread{'s' * (run.threads > 1)}"),
         ("wrote", f"{run.words:,} words × {run.settings.dim} to {run.output} ({run.format})"),
     ]
+    if run.model:
+        rows.append(("saved", f"the whole model to {run.model}"))
     if advise and run.suggested_options:
         causes = " or ".join(MERGED_BY[name] for name in run.suggested_options)
         rows.append(("hint", f"many frequent words differ only by {causes}: add {' '.join(run.suggested_options)}"))

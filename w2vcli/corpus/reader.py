@@ -20,7 +20,7 @@ from w2vcli.corpus.collocations import IdText, Search
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.scanning import Scanner
 from w2vcli.corpus.sources import Source, file_names, is_paths
-from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber
+from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber, tally
 from w2vcli.corpus.store import IdStore
 from w2vcli.corpus.texts import column_texts, memory_texts, plain_texts, stored_sizes
 from w2vcli.corpus.tokenizer import Tokenizer
@@ -120,6 +120,20 @@ def read_corpus(
 
         store.rewrite(renumbered)
         return Corpus(**vars(counts), tokens=store.array())
+
+
+def recounted(corpus: Corpus, tokens: NDArray[np.int32], reading: Reading) -> Corpus:
+    """The corpus that some of its `tokens` would have made, with their own vocabulary. They are used up."""
+    old, counts = corpus.vocabulary, np.zeros(len(corpus.vocabulary) + 1, np.int64)
+    tokens += 1  # so that LINE_END is 0, as in a scan
+    tally(tokens, counts)
+    if not len(order := most_frequent(counts[1:], max(reading.min_count, 1), reading.max_vocab)):
+        raise W2VError(f"No word is seen {reading.min_count:,} times in what is left to train on. Lower --min-count.")
+    ids = np.full(len(counts), DROPPED, np.int32)
+    ids[0], ids[order + 1] = LINE_END, np.arange(len(order))
+    vocabulary = Vocabulary([old.words[place] for place in order.tolist()], counts[order + 1])
+    kept = tokens[: renumber(tokens, ids, LINE_END)]
+    return replace(corpus, vocabulary=vocabulary, tokens=kept, tokens_kept=int(vocabulary.counts.sum()))
 
 
 def _name(files: list[str]) -> str:

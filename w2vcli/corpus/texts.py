@@ -15,6 +15,7 @@ from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.streams import STDIN, display_name
 from w2vcli.base.tables.reader import list_names
 from w2vcli.corpus.arrays import Numbers, holds_integer_lists, integer_batches
+from w2vcli.corpus.events import event_text
 from w2vcli.corpus.sources import PIECE_SIZE, file_text, list_text, short_text
 from w2vcli.corpus.tables import column_text, columns_in, is_frame, table_columns
 from w2vcli.corpus.wrapping import Unwrapper
@@ -99,6 +100,9 @@ def plain_texts(
 
 def column_texts(files: list[str], sizes: list[int | None], reading: Reading, on_read: OnRead, threads: int) -> Texts:
     """Empty files are passed over, such as the `_SUCCESS` in a folder of Parquet files."""
+    if reading.group is not None:
+        logs = [(path, size or 0) for path, size in zip(files, sizes, strict=True) if size != 0]
+        return Texts(True, [("Group", event_text(logs, reading, on_read, threads))])
     tables = (
         (path, column_text(path, reading.column, reading, on_read, threads))
         for path, size in zip(files, sizes, strict=True)
@@ -128,6 +132,10 @@ def memory_texts(source: Any, reading: Reading, on_read: OnRead, threads: int) -
     """Token lists, arrays of integers, or a column of a table."""
     table = is_frame(source) or (hasattr(source, "iloc") and hasattr(source, "columns"))
     names = list(getattr(source, "column_names", None) or getattr(source, "columns", ())) if table else []
+    if reading.group is not None:
+        if not is_frame(source):
+            raise W2VError(f"Events are read from a file, or a pandas, polars or Arrow table, not {source!r:.60}.")
+        return Texts(True, [("Group", event_text([(source, 0)], reading, on_read, threads))])
     if reading.column is not None:
         if not (names.count(reading.column) == 1 and holds_integer_lists(source[reading.column])):
             column = column_text(source, reading.column, reading, on_read, threads)

@@ -26,7 +26,7 @@ from w2vcli.vectors.formats.model import is_model_file, write_model
 from w2vcli.vectors.formats.targets import choose_format, estimate_size, output_paths
 from w2vcli.vectors.formats.writer import write_fasttext, write_vectors
 from w2vcli.vectors.model import Model
-from w2vcli.vectors.vectors import Vectors
+from w2vcli.vectors.vectors import MODEL_BESIDE, Vectors
 
 
 @dataclass
@@ -41,6 +41,8 @@ class Outputs:
     ngrams: Path | None = None  # where a subword run keeps its n-grams when `vectors` can't
     _needs: dict[Path, int] = field(default_factory=dict, init=False)  # the most bytes of each file not yet written
     _replaces_start: bool = field(default=False, init=False)
+    _model_beside: bool = field(default=False, init=False)
+    _kept: Path | None = field(default=None, init=False)  # the name that old vectors of the default name get
 
     @property
     def _vector_paths(self) -> list[Path]:
@@ -65,13 +67,20 @@ class Outputs:
         first = self.vectors if self.vectors and files[0] in self._vector_paths else files[0]
         return first.with_name(first.name + ".checkpoint")
 
-    def check_paths(self, settings: Settings, inputs: Sequence[PathLike], replaceable: Path | None = None) -> None:
-        """No output may be one of `inputs`. If `replaceable` is a model file, the saved model alone may replace it."""
+    def check_paths(
+        self, settings: Settings, inputs: Sequence[PathLike], replaceable: Path | None = None, needs_model: bool = False
+    ) -> None:
+        """No output may be one of `inputs`. If `replaceable` is a model file, the saved model alone may replace it.
+
+        With `needs_model`, one that has no name is saved beside the vectors, where `recommend` looks for it.
+        """
         if self.vectors and settings.subwords and not self.format:
             if choose_format(self.vectors, subwords=True) == "fasttext":
                 self.format = "fasttext"
             elif not (self.model or is_stream(self.vectors)):
                 self.ngrams = self.vectors.with_name(self.vectors.name + ".ngrams.bin")
+        if needs_model and self.vectors and not (self.model or is_stream(self.vectors)):
+            self.model, self._model_beside = Path(f"{self.vectors}{MODEL_BESIDE}"), True
         others = list(inputs)
         if replaceable in others:
             others.remove(replaceable)  # only once: it may be named as the corpus too
@@ -124,9 +133,9 @@ class Outputs:
 
     def write(self, model: Model, vectors: Vectors, threads: int) -> None:
         """The model that the run started from is replaced last, since its checkpoint can't be resumed without it."""
-        if self.model and not self._replaces_start:
-            write_model(model, self.model)
-            self._needs.pop(self.model, None)
+        self._kept = numbered_name(self.vectors, MODEL_BESIDE) if self.vectors and self.default_name else None
+        if not self._replaces_start:
+            self._write_model(model)
         if model.settings.center and (self.ngrams or self.format == "fasttext"):
             log.info("fastText's format holds rows that can be trained further, so they are not centered there.")
         if self.ngrams:
@@ -134,14 +143,21 @@ class Outputs:
             self._needs.pop(self.ngrams, None)
             log.info("%s can't hold n-grams, so they are in %s, in fastText's format.", self.vectors, self.ngrams)
         self.write_vectors(vectors, threads, model)
-        if self.model and self._replaces_start:
-            write_model(model, self.model)
-            self._needs.pop(self.model, None)
+        if self._replaces_start:
+            self._write_model(model)
+
+    def _write_model(self, model: Model) -> None:
+        if path := self.model:
+            keeps_old = self._model_beside and self._kept
+            with keeping_old(path, Path(f"{self._kept}{MODEL_BESIDE}")) if keeps_old else nullcontext(path) as place:
+                write_model(model, place)
+            self._needs.pop(path, None)
 
     def write_vectors(self, vectors: Vectors, threads: int, model: Model | None = None) -> None:
         """fastText's format takes all that it can hold of `model`."""
         if path := self.vectors:
-            with keeping_old(path, numbered_name(path)) if self.default_name else nullcontext(path) as place:
+            keeping = keeping_old(path, self._kept or numbered_name(path)) if self.default_name else nullcontext(path)
+            with keeping as place:
                 if model and self.format == "fasttext":
                     write_fasttext(model, place)
                 else:

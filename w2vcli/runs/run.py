@@ -54,7 +54,7 @@ class Job:
         return {field.name: self.options[field.name] for field in fields(kind) if field.name in self.options}
 
 
-def _check_options(job: Job) -> None:
+def check_options(job: Job) -> None:
     if job.checkpoint_every is not None and not job.checkpoint_every >= 0:
         raise SettingsError(f"--checkpoint-every must be at least 0 seconds, not {job.checkpoint_every}.")
     if job.outputs.log and is_stdout(job.outputs.log):
@@ -88,9 +88,11 @@ def _note_idle_options(job: Job, settings: Settings) -> None:
             log.info("%s has no effect %s.", flag(name), reason)
 
 
-def _settle(job: Job, earlier: Model | None) -> tuple[Choice, Settings]:
+def settle(job: Job, earlier: Model | None) -> tuple[Choice, Settings]:
     """Decide what to read, and how to train, before reading it."""
     reading, given = job.given(Reading), job.given(Settings)
+    if "group" in reading and "window" not in given:
+        given.setdefault("whole_line", "order" not in reading)  # a group with no order is a basket
     settings = inherit_settings(earlier, given) if earlier else Settings(**given)
     choice = choose_corpus(job.source, job.vocab, inherit_reading(earlier, reading) if earlier else reading)
     return choice.suited_to(settings), settings
@@ -101,7 +103,8 @@ def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
     named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
     inputs = [*files, *(named if files else ()), *choice.vocabulary_files]
     start = job.start_from if isinstance(job.start_from, Path) else None
-    job.outputs.check_paths(settings, [*inputs, *filter(None, [start])], replaceable=start)
+    of_items = bool(choice.reading.group or choice.reading.delimiter or settings.whole_line)
+    job.outputs.check_paths(settings, [*inputs, *filter(None, [start])], replaceable=start, needs_model=of_items)
 
 
 def _follow(
@@ -144,7 +147,7 @@ def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: i
 
 def count(job: Job) -> None:
     """Go no further than the vocabulary."""
-    choice, settings = _settle(job, None)
+    choice, settings = settle(job, None)
     _check_paths(job, choice, settings)
     counts = count_corpus(
         choice.source, choice.reading, threads=choose_threads(job.threads), on_progress=job.on_progress
@@ -154,11 +157,11 @@ def count(job: Job) -> None:
 
 def run(job: Job) -> TrainedVectors:
     began, outputs = time.perf_counter(), job.outputs
-    _check_options(job)
+    check_options(job)
     threads = choose_threads(job.threads)
     with ExitStack() as stack:
         earlier = stack.enter_context(open_earlier(job.start_from, next(iter(outputs.files), None)))
-        choice, settings = _settle(job, earlier[0].outline if earlier else None)
+        choice, settings = settle(job, earlier[0].outline if earlier else None)
         _note_idle_options(job, settings)
         _check_paths(job, choice, settings)
 

@@ -34,6 +34,7 @@ class Summary:
     settings: Settings  # with every default filled in
     output: str | None
     format: str | None
+    model: str | None  # the file that it was saved to
     suggested_options: list[str]  # which would merge words that differ only by case or punctuation
 
 
@@ -77,5 +78,6 @@ def summarise(corpus: Corpus, trainer: Trainer, outputs: Outputs, threads: int, 
         settings=trainer.settings,
         output=str(outputs.vectors) if outputs.vectors else None,
         format=outputs.format,
+        model=str(outputs.model) if outputs.model else None,
         suggested_options=_merging_options(corpus.vocabulary.words, trainer.model.reading),
     )

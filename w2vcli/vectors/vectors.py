@@ -3,8 +3,10 @@
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count, islice, starmap
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from w2vcli.vectors.formats.writer import write_vectors
 from w2vcli.vectors.inferred_reading import infer_reading
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
+from w2vcli.vectors.recommending import Recommendation, Scorer, best_items, model_scorer
 from w2vcli.vectors.spelling import UnknownWordMessage
 from w2vcli.vectors.subwords import Subwords
 
@@ -30,6 +33,7 @@ Terms = Term | Iterable[Term]
 Among = Iterable[Word] | Candidates | None
 
 DEFAULT_TOP = 10
+MODEL_BESIDE = ".w2v"  # added to the name of a vector file, for the model that a run on items saves with it
 SCANS = 16  # lookups that scan the word list; together they cost less than building the index does
 
 
@@ -48,6 +52,7 @@ class Vectors(Embeddings):
     _lookups = 0
     _recorded: Reading | None = None  # how a model's text was read; no other file says
     _model: Model | None = None  # that these are all the vectors of
+    _stored: Path | None = None  # a model file that may hold the rest, which is read only on demand
     counts: NDArray[np.int64] | None = None  # how often training saw each word, where that is known
 
     def __init__(
@@ -72,7 +77,21 @@ class Vectors(Embeddings):
 
     def as_model(self) -> Model:
         """All that is known here to train further from."""
-        return self._model or Model.from_rows(list(self.words), self.matrix)
+        whole = self._whole if self._whole and len(self._whole.vocabulary) == len(self) else None
+        return whole or self._model or Model.from_rows(list(self.words), self.matrix)
+
+    @property
+    def can_recommend(self) -> bool:
+        """Whether there is a model with output vectors or a tree. For loaded vectors, asking reads them."""
+        return self._whole is not None
+
+    @property
+    def output_vectors(self) -> Floats | None:
+        """A read-only row for each word, if the model has them. For loaded vectors, asking reads them."""
+        if not self._whole or not len(rows := self._whole.output_vectors[: len(self)]):
+            return None
+        rows.flags.writeable = False
+        return rows
 
     @cached_property
     def reading(self) -> Reading:
@@ -153,6 +172,36 @@ class Vectors(Embeddings):
         )
         return self._named(ids[0], scores[0], given, top)
 
+    def recommend(
+        self, items: Word | Iterable[Word], top: int = DEFAULT_TOP, *, among: Among = None, repeats: bool = False
+    ) -> list[Recommendation]:
+        """What most probably comes with, or after, an item or a session of them. `repeats` lets those be answers too.
+
+        Unknown items are skipped, and a session with none that is known gets the popular ones.
+        """
+        return next(self.recommend_all([items], top, among=among, repeats=repeats))
+
+    def recommend_all(
+        self,
+        sessions: Iterable[Word | Iterable[Word]] | None = None,
+        top: int = DEFAULT_TOP,
+        *,
+        among: Among = None,
+        repeats: bool = False,
+        threads: int | None = None,
+    ) -> Iterator[list[Recommendation]]:
+        """`recommend` for each of `sessions`, or for every item alone. Much faster than a loop."""
+        scorer, items = self._scorer
+        rows = None if among is None else self._candidates(among).rows
+        rows = np.arange(len(self)) if rows is None and len(self) < items else rows
+        known = (
+            ([row] for row in range(len(self)))
+            if sessions is None
+            else map(self._known, [sessions] if isinstance(sessions, Word) else sessions)
+        )
+        answers = best_items(scorer, items, known, _positive(top), rows, repeats, threads)
+        return ([Recommendation(self.words[row], score) for row, score in answer] for answer in answers)
+
     def shortlist(self, words: Iterable[Word]) -> Candidates:
         """A value for `among` that looks its words up once, for any number of queries."""
         rows = {row for word in ([words] if isinstance(words, Word) else words) if (row := self._row(word)) is not None}
@@ -193,6 +242,35 @@ class Vectors(Embeddings):
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write the `format` given, or the one that the name asks for, as `w2v train -o` does."""
         write_vectors(self, path, format)
+
+    @cached_property
+    def _whole(self) -> Model | None:
+        """The model with the rows that predict. A stored one counts only if it still gives these vectors."""
+        if _predicts(self._model):
+            return self._model
+        if not (self._stored and self._stored.is_file()):
+            return None
+        model = read_contents(self._stored, whole=True).model
+        found, some = model.embeddings(len(self)), slice(None, None, len(self) // BLOCK + 1)
+        if found.words != self.words or found.dim != self.dim or not _predicts(model):
+            return None
+        if not np.allclose(found.matrix[some], self.matrix[some], atol=1e-5):  # text rounds them
+            return None
+        return replace(model, input_vectors=self._model.input_vectors) if self._recorded and self._model else model
+
+    @cached_property
+    def _scorer(self) -> tuple[Scorer, int]:
+        if not self._whole:
+            raise W2VError(
+                "Recommending needs the model's output vectors, and there are only input vectors here. "
+                "Train with --save-model model.w2v, and name that file."
+            )
+        return model_scorer(self._whole), len(self._whole.vocabulary)
+
+    def _known(self, session: Word | Iterable[Word]) -> list[int]:
+        items = [_spelling(item) for item in ([session] if isinstance(session, Word) else session)]
+        folds = self._whole and self._whole.reading.lowercase
+        return [row for item in items if (row := self._row(item.lower() if folds else item)) is not None]
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -253,14 +331,29 @@ class Vectors(Embeddings):
 
 
 def read_vectors(
-    path: PathLike, *, limit: int | None = None, threads: int | None = None, on_progress: OnProgress = ignore_progress
+    path: PathLike,
+    *,
+    limit: int | None = None,
+    whole: bool = False,
+    threads: int | None = None,
+    on_progress: OnProgress = ignore_progress,
 ) -> Vectors:
-    """Read a vector or model file of any format, or only its first `limit` words."""
-    contents = read_contents(path, limit=limit, threads=threads, on_progress=on_progress)
+    """Read a vector or model file of any format, or only its first `limit` words.
+
+    Output vectors are read when they are first needed or, with `whole`, at once, as they must be from a pipe.
+    """
+    contents = read_contents(path, limit=limit, whole=whole, threads=threads, on_progress=on_progress)
     vectors = Vectors.of(contents.model, limit)
+    beside = Path(f"{path}{MODEL_BESIDE}")
+    has_own = contents.format == "model" or (contents.format == "fasttext" and not beside.is_file())
+    vectors._stored = (Path(path) if has_own else beside).absolute()
     if contents.format != "model":
         vectors._recorded = None  # fastText's files have counts, but don't say how their text was read
     return vectors
+
+
+def _predicts(model: Model | None) -> bool:
+    return model is not None and len(model.output_vectors) + len(model.fork_vectors) > 0
 
 
 def _spelling(word: Word) -> str:

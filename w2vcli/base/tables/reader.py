@@ -64,6 +64,7 @@ def place_of(column: str, names: list[str], table: str) -> int:
 class Column(NamedTuple):
     sql: str  # a VARCHAR, or a list of them
     lists: bool
+    floats: bool = False
 
 
 class _ArrowStream:
@@ -82,6 +83,7 @@ class Table:
         self.names: list[str] = []
         self.rows = "frame"  # what follows FROM
         self.parameters: dict[str, Any] = {}
+        self.memory_limit = FIRST_MEMORY_LIMIT
 
     def execute(self, sql: str) -> "DuckDBPyConnection":
         used = {name: self.parameters[name] for name in re.findall(r"\$(\w+)", sql)}
@@ -99,33 +101,48 @@ class Table:
             raise W2VError(f"The column {name!r} of {self.name} holds {what}. Name one of text, or of lists of tokens.")
         if kind.id == "blob":
             sql = f"list_transform({sql}, lambda item: decode(item))" if lists else f"decode({sql})"
-        return Column(f"CAST({sql} AS VARCHAR{'[]' * lists})", lists)
+        return Column(f"CAST({sql} AS VARCHAR{'[]' * lists})", lists, kind.id in ("float", "double"))
 
     def batches(self, column: Column, sql: str) -> Iterator[list[str]]:
         """For each row, an expression in `cell` that gives text and never NULL."""
         return self._stream(f"SELECT {sql} FROM (SELECT {column.sql} AS cell FROM {self.rows})")
 
-    def _stream(self, query: str) -> Iterator[list[str]]:
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
         """DuckDB keeps what it has read until it meets its limit. So that is low, and raised if the rows need more."""
         import duckdb
 
-        limit, done, size = FIRST_MEMORY_LIMIT, 0, 16
+        try:
+            self.connection.execute(f"SET memory_limit = '{self.memory_limit}B'")
+            yield
+        except duckdb.Error as error:
+            short = re.search("Out of Memory|could not allocate|failed to (allocate|pin)", str(error))
+            if not short or "max_temp_directory_size" in str(error):
+                raise
+            self.memory_limit *= 2
+            require_memory(self.memory_limit, f"Reading the long rows of {self.name}", "Split them.")
+
+    def run(self, query: str) -> list[tuple[Any, ...]]:
+        """A query over all the rows, with a short result."""
         while True:
-            try:
-                self.connection.execute(f"SET memory_limit = '{limit}B'")
+            with self._attempt():
+                return self.execute(query).fetchall()
+
+    def _stream(self, query: str) -> Iterator[list[str]]:
+        done, size = 0, 16
+        while True:
+            with self._attempt():
                 result = self.execute(query + f" OFFSET {done}" * bool(done))
                 while cells := [row[0] for row in result.fetchmany(size)]:
                     yield cells
                     done, some = done + len(cells), cells[:: len(cells) // 64 + 1]
                     size = min(4 * size, BATCH_SIZE * len(some) // (sum(map(len, some)) + 16 * len(some)) + 1)
                 return
-            except duckdb.Error as error:
-                if not re.search("Out of Memory|could not allocate|failed to (allocate|pin)", str(error)):
-                    raise
-                require_memory(limit := 2 * limit, f"Reading the long rows of {self.name}", "Split them.")
 
     def explain(self, problem: str) -> str:
         """A message for one of DuckDB's."""
+        if "No space left" in problem or "max_temp_directory_size" in problem:
+            return f"The temporary folder has no room for {self.name}. Make room, or name another folder in TMPDIR."
         problem = re.sub(r'^[\w ]+ Error: | (in file|file) ["\'].*?["\']', "", problem.partition("\n")[0])
         return f"{self.name} can't be read as a table: {problem.rstrip('. ')}. Mend it, or export it again."
 
@@ -173,7 +190,7 @@ class _Delimited(Table):
         for quoting in quotings if len(quotings) > 1 else ():
             self.parameters |= quoting
             try:
-                list(self._stream(f"SELECT CAST(count(#1) AS VARCHAR) FROM {self.rows}"))
+                self.run(f"SELECT count(#1) FROM {self.rows}")
                 return
             except duckdb.InvalidInputException as error:
                 if (row := _row_of(str(error))) > furthest:

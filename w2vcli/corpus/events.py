@@ -1,0 +1,93 @@
+"""An event log as a corpus: the items of each group are a sequence, in the order of time or else of the rows.
+
+The columns of every table are put aside in the temporary folder, and sorted there, so the log need not fit in memory.
+"""
+
+import glob
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from w2vcli.base.errors import W2VError
+from w2vcli.base.machine import usable_memory
+from w2vcli.base.progress import log
+from w2vcli.base.reading import Reading
+from w2vcli.base.streams import display_name
+from w2vcli.base.tables.reader import FIRST_MEMORY_LIMIT, Table, open_table
+from w2vcli.base.tables.times import sort_keys
+from w2vcli.base.threads import MAX_FILE_THREADS
+from w2vcli.base.tokens import TOKEN_END
+from w2vcli.corpus.sources import PIECE_SIZE
+from w2vcli.corpus.tables import is_frame
+
+SORT_MEMORY = 1 << 30
+
+_NO_TIME = "('', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'NaT', 'None', 'NULL', 'null', '\\N')"
+_ITEM = r"""CASE WHEN NOT regexp_matches(item, '[\x00\x01\r\n]') THEN item
+    WHEN regexp_matches(item, '[\x00\x01]') THEN error('an item holds the control character U+0000 or U+0001')
+    ELSE regexp_replace(item, '\s*[\r\n]\s*', ' ', 'g') END"""
+_IS_WHOLE = f"item <> '' AND owner <> '' AND time NOT IN {_NO_TIME}"
+_LINES = "COPY ({}) TO $target (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NEW_LINE '\\n')"
+
+
+def _cells(table: Table, name: str | None) -> str:
+    if name is None:
+        return "'0'"
+    column = table.column(name)
+    if column.lists:
+        raise W2VError(f"The column {name!r} of {table.name} holds lists. For a sequence in each row, drop --group.")
+    if column.floats:  # pandas makes floats of the integers in a column that has a gap
+        return rf"nullif(regexp_replace({column.sql}, '\.0$', ''), 'nan')"
+    return f"trim({column.sql}, ' \t\r\n\xa0')"
+
+
+def _put_aside(source: Any, reading: Reading, target: Path, threads: int) -> None:
+    errors = "replace" if reading.replace_invalid else "strict"
+    with open_table(source, reading.column, encoding=reading.encoding, errors=errors, threads=threads) as table:
+        item, owner, time = (_cells(table, name) for name in (reading.column, reading.group, reading.order))
+        cells = f"SELECT {item} AS item, {owner} AS owner, {time} AS time FROM {table.rows}"
+        table.parameters["target"] = str(target)
+        table.run(f"COPY (SELECT {_ITEM} AS item, owner, time FROM ({cells})) TO $target (FORMAT parquet)")
+
+
+def _sort(parts: list[Path], name: str, reading: Reading, target: Path, threads: int) -> None:
+    """Write an item a line, with U+0001 before the first of each group."""
+    with open_table(parts[0], threads=threads) as table:
+        table.name = name
+        table.parameters |= {"path": [glob.escape(str(part)) for part in parts], "target": str(target)}
+        table.memory_limit = max(min(SORT_MEMORY, usable_memory() // 4), FIRST_MEMORY_LIMIT)
+        ((rows, whole),) = table.run(f"SELECT count(*), count(*) FILTER ({_IS_WHOLE}) FROM {table.rows}")
+        columns = " or ".join(map(repr, filter(None, (reading.column, reading.group, reading.order))))
+        if not whole:
+            raise W2VError(f"There are no events in {name}: no row is without an empty {columns}. Check the columns.")
+        if whole < rows:
+            log.info("Skipping %s of %s rows, which have an empty %s.", f"{rows - whole:,}", f"{rows:,}", columns)
+        table.rows = f"(SELECT *, file_index, file_row_number FROM {table.rows} WHERE {_IS_WHOLE})"
+        times = [sort_keys(table, reading.date_order, f"The column {reading.order!r}")] if reading.order else []
+        keys = ", ".join(["owner", *times, "file_index", "file_row_number"])
+        ordered = f"SELECT item, owner FROM {table.rows} ORDER BY {keys}"
+        marked = f"SELECT CASE WHEN owner <> lag(owner) OVER () THEN chr(1) || item ELSE item END FROM ({ordered})"
+        table.run(_LINES.format(marked))
+
+
+def event_text(
+    tables: Sequence[tuple[Any, int]], reading: Reading, on_read: Callable[[int], None], threads: int
+) -> Iterator[str]:
+    """Files or frames, each with the amount to tell `on_read`, as the pieces that `list_text` would give.
+
+    A group may span the tables. Groups come in the order of their names, so that of the rows matters only in ties.
+    """
+    if not tables:
+        return
+    first, threads = tables[0][0], min(threads, MAX_FILE_THREADS)
+    name = "the table" if is_frame(first) else display_name(first) if len(tables) == 1 else "the log"
+    with TemporaryDirectory(prefix="w2v-") as folder:
+        parts, lines = [Path(folder, f"{place}.parquet") for place in range(len(tables))], Path(folder, "items")
+        for (source, size), part in zip(tables, parts, strict=True):
+            _put_aside(source, reading, part, threads)
+            on_read(size)
+        _sort(parts, name, reading, lines, threads)
+        with lines.open(encoding="utf-8", newline="") as file:
+            while piece := file.read(PIECE_SIZE):
+                yield piece.replace("\n", TOKEN_END)

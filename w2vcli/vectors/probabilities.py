@@ -1,0 +1,69 @@
+"""What a model expects beside an input vector: a probability for each word, as it is in the text before subsampling.
+
+Plain NumPy, so that queries need no Numba.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.base.settings import CLASSIC
+from w2vcli.vectors.model import Model
+from w2vcli.vectors.queries import Floats, Ids
+
+
+def _parents(counts: NDArray[np.int64]) -> Ids:
+    """For each word, then each fork of the Huffman tree: 2 × the fork above it + the branch taken there."""
+    size = len(counts)
+    words = np.argsort(-counts, kind="stable").tolist()
+    weights = [*np.maximum(counts, 0.5).tolist(), *[0.0] * (size - 1)]
+    parents, next_fork = [0] * len(weights), len(weights) - 1
+    for fork in reversed(range(size - 1)):
+        for branch in range(2):
+            if words and (next_fork == size + fork or weights[words[-1]] <= weights[next_fork]):
+                node = words.pop()
+            else:
+                node, next_fork = next_fork, next_fork - 1
+            parents[node] = 2 * fork + branch
+            weights[size + fork] += weights[node]
+    return np.array(parents, np.intp)
+
+
+class Predictor:
+    """The model must have output or fork rows. With both, the output rows are used."""
+
+    def __init__(self, model: Model) -> None:
+        settings, counts = model.settings, model.vocabulary.counts
+        self.model, self.parents = model, None if len(model.output_vectors) else _parents(counts)
+        seen = np.maximum(counts, 1)
+        ratio = (settings.sample or np.inf) * counts.sum(dtype=np.float64) / seen
+        offsets = -np.log(np.minimum(np.sqrt(ratio) + ratio, 1))  # which undoes subsampling
+        if self.parents is None and not settings.softmax:  # a score is the log odds against being a negative
+            exponent = (
+                CLASSIC["negative_exponent"] if settings.negative_exponent is None else settings.negative_exponent
+            )
+            offsets += exponent * np.log(seen)
+        self.offsets = offsets.astype(np.float32)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        """For each input vector, a row that sums to 1. An input's bias is the same for all words, and drops out."""
+        logs = inputs @ self.model.output_vectors.T if self.parents is None else self._along_paths(inputs, self.parents)
+        logs += self.offsets
+        logs -= logs.max(axis=1, keepdims=True)
+        np.exp(logs.clip(-60, None, out=logs), out=logs)  # smaller floats are denormal, and very slow
+        return np.multiply(logs, 1 / logs.sum(axis=1, keepdims=True), out=logs)
+
+    def _along_paths(self, inputs: Floats, parents: Ids) -> Floats:
+        """The log probability of reaching each word, a level of the tree at a time."""
+        scores, size = self.model.fork_vectors @ inputs.T, len(self.offsets)
+        turns = np.empty((len(scores), 2, len(inputs)), np.float32)
+        turns[:, 1] = np.minimum(scores, 0) - np.log1p(np.exp(-np.abs(scores)))
+        turns[:, 0] = turns[:, 1] - scores
+        logs, above = turns.reshape(-1, len(inputs)), parents[size:]
+        levels = [1]
+        while levels[-1] < len(above):  # forks are numbered from the root, so their parents ascend
+            levels.append(1 + int(np.searchsorted(above[1:] >> 1, levels[-1])))
+        for start, end in pairwise(levels):
+            turns[start:end] += logs[above[start:end], None]
+        return np.ascontiguousarray(logs[parents[:size]].T)
