@@ -1,10 +1,9 @@
 """Recommend items from shopping baskets. The baskets are made up, so we know what belongs together.
 
-The order in a basket means nothing, so the whole line is the window. Names hold spaces, so commas part them. Given the
-same file, the command line does this with
+The log has a row for each item sold. Given the same file, the command line does this with
 
-    w2v train baskets.csv --delimiter , --whole-line -o items.txt
-    w2v neighbors "olive oil" --vectors items.txt
+    w2v train sales.csv --column item --group basket
+    w2v recommend "olive oil"
 """
 
 import argparse
@@ -34,10 +33,10 @@ def basket() -> list[str]:
 
 
 with TemporaryDirectory() as folder:
-    file = Path(folder, "baskets.csv")
-    file.write_text("".join(",".join(basket()) + "\n" for _ in range(20_000)))
-    vectors = w2vcli.train(file, delimiter=",", whole_line=True, dim=32)
+    file = Path(folder, "sales.csv")
+    file.write_text("basket,item\n" + "".join(f"{number},{item}\n" for number in range(20_000) for item in basket()))
+    vectors = w2vcli.train(file, column="item", group="basket", dim=32)
 
 for cart in (["olive oil"], ["plain flour", "caster sugar"], ["curry paste", "naan bread"], ["dish soap"]):
-    suggestions = vectors.analogy(add=cart, top=3)  # nearest to the sum of the cart, without what is in it
+    suggestions = vectors.recommend(cart, top=3)
     print(f"With {' and '.join(cart)}: {', '.join(item for item, _ in suggestions)}")

@@ -27,7 +27,7 @@ class Case:
     def imports(self) -> str:
         """w2vcli imports on first use. gensim's imports are not timed, so neither are ours."""
         return "import w2vcli.api, w2vcli.vectors.vectors" + (
-            "" if self.reads_vectors else ", w2vcli.runs.run, w2vcli.runs.embedding"
+            "" if self.reads_vectors else ", w2vcli.runs.run, w2vcli.runs.embedding, w2vcli.runs.sessions"
         )
 
 
@@ -39,6 +39,12 @@ _KEYED = "v = KeyedVectors.load_word2vec_format('vectors.bin', binary=True)\n"
 _LISTS = "lists = [line.split() for line in open('corpus.txt', encoding='utf-8')]\n"
 _LINES = "word2vec.LineSentence('corpus.txt')"
 _WRITE = "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in {})"
+_BASKETS = "baskets = [line.split() for line in open('baskets.txt', encoding='utf-8')]\n"
+_EVENTS = (  # each basket's rows lie far apart
+    f"{_BASKETS}import csv\nwith open('out/log.csv', 'w', encoding='utf-8', newline='') as file:\n"
+    "    rows = sorted((time, user, item) for user, items in enumerate(baskets) for time, item in enumerate(items))\n"
+    "    csv.writer(file).writerows([('time', 'user', 'item'), *rows])\n"
+)
 _SAVE = ".wv.save_word2vec_format('out/v.bin', binary=True)"
 
 
@@ -119,6 +125,27 @@ def cases(threads: int) -> dict[str, Case]:
             "whole_line=True",
             "baskets.txt",
             gensim=word2vec("sg", "baskets.txt", window=100, shrink_windows=False),
+        ),
+        "events": Case(
+            "",
+            f"{_EVENTS}w2vcli.train('out/log.csv', column='item', group='user', order='time', classic=True, epochs=1, "
+            f"threads={threads})",
+            f"{_EVENTS}import pandas\nlog = pandas.read_csv('out/log.csv', dtype={{'item': str}}, na_filter=False); "
+            "log = log.sort_values('time', kind='stable').groupby('user').item.agg(list); "
+            f"Word2Vec(log.tolist(), {options('sg')})",
+        ),
+        "tune": Case(  # so short a search is its fixed cost: reading, the defaults, and the baselines
+            f"tune baskets.txt --seconds 0.001 --epochs 1 --threads {threads}",
+            f"w2vcli.tune('baskets.txt', seconds=0.001, epochs=1, threads={threads})",
+        ),
+        "recommend": Case(
+            "recommend --all --vectors earlier.w2v",
+            "v = w2vcli.load('earlier.w2v')\nfor found in v.recommend_all(): pass",
+            "m = Word2Vec.load('earlier.gensim')\nfor word in m.wv.index_to_key: m.predict_output_word([word])",
+        ),
+        "eval-sessions": Case(
+            "eval earlier.w2v --sessions baskets.txt",
+            "v = w2vcli.load('earlier.w2v')\nw2vcli.evaluate_sessions(v, 'baskets.txt')",
         ),
         "reproducible": train("--reproducible", "reproducible=True", gensim=word2vec("sg", workers=1)),
         "phrases": Case(
