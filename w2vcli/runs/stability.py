@@ -29,7 +29,7 @@ from w2vcli.training.trainer import Trainer
 from w2vcli.vectors.spelling import split_pair
 from w2vcli.vectors.vectors import DEFAULT_TOP, Vectors, Word
 
-READING = {field.name for field in fields(Reading)}
+READING = {field.name for field in fields(Reading)} - {"walking"}  # walks are no sample of the data, but made from it
 SETTINGS = {field.name for field in fields(Settings)} - {"retain", "freeze"}  # which are for further training
 
 _repeating = ContextVar("repeating", default=False)  # what training has to say, only the whole corpus's run says
