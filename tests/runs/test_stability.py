@@ -72,12 +72,12 @@ def test_a_resample_that_lacks_a_word_says_nothing_of_it(options):
 
 def test_the_figures():
     whole = w2vcli.Vectors(list("wxyz"), np.float32([[1, 0], [0.6, 0.8], [0.8, 0.6], [0, 1]]))
-    answers = [Answers({"w": list(near)}, {("w", "x"): c}) for near, c in (("xy", 0.1), ("xy", 0.2), ("xz", 0.5))]
+    answers = [Answers({"w": list(near)}, {("w", "x"): c}) for near, c in (("xy", 0.19), ("xy", 0.2), ("xz", 0.21))]
     word = _of_word("w", whole, [*answers, Answers({}, {})], dict.fromkeys("wxyz", 9))
     assert [(near.word, near.share) for near in word.neighbors] == [("x", 0.75), ("y", 0.5), ("z", 0.25)]
     assert (word.runs, word.shared) == (3, pytest.approx(4 / 3))
     pair = _of_pair(("w", "x"), whole, answers)
-    assert (pair.low, pair.cosine, pair.high) == pytest.approx((0.5, 0.6, 0.9))
+    assert (pair.low, pair.cosine, pair.high) == pytest.approx((0.557, 0.6, 0.643), abs=2e-4)  # t is 4.303
     assert _of_pair(("w", "x"), whole, answers[:1]).low is None
 
 

@@ -29,6 +29,7 @@ from w2vcli.training.trainer import Trainer
 from w2vcli.vectors.spelling import split_pair
 from w2vcli.vectors.vectors import DEFAULT_TOP, Vectors, Word
 
+STUDENT_T = (1.40, 1.59, 2.56, 2.82, 2.37, 1.96)  # its 97.5th percentile, as a polynomial in 1 ÷ the degrees of freedom
 READING = {field.name for field in fields(Reading)} - {"walking"}  # walks are no sample of the data, but made from it
 SETTINGS = {field.name for field in fields(Settings)} - {"retain", "freeze"}  # which are for further training
 
@@ -106,10 +107,8 @@ def _of_pair(pair: tuple[str, str], whole: Vectors, answers: Sequence[Answers]) 
     cosine, cosines = whole.similarity(*pair), [run.cosines[pair] for run in answers if pair in run.cosines]
     if len(cosines) < 2:
         return PairStability(*pair, cosine, None, None, cosines)
-    # Weibull's rule counts the chance that one more run falls outside all these, which NumPy's default leaves out.
-    ends = np.percentile(cosines, [2.5, 97.5], method="weibull") - np.median(cosines) + cosine
-    low, high = ends.clip(-1, 1).tolist()
-    return PairStability(*pair, cosine, low, high, cosines)
+    margin = float(np.polyval(STUDENT_T, 1 / (len(cosines) - 1)) * np.std(cosines, ddof=1))
+    return PairStability(*pair, cosine, max(cosine - margin, -1.0), min(cosine + margin, 1.0), cosines)
 
 
 def _split(pair: tuple[Word, Word] | str, known: Vectors | tuple[()]) -> tuple[Word, Word]:
