@@ -55,6 +55,18 @@ class Options(ReadingOptions, total=False):
     phrase_passes: int | None
     connectors: str | None
 
+    graph: bool
+    directed: bool | None
+    weighted: bool | None
+    source: str | None
+    target: str | None
+    weight: str | None
+    hold_out: float
+    walks: int
+    walk_length: int
+    p: float
+    q: float
+
     cbow: bool
     hs: bool
     negative: int
@@ -151,6 +163,7 @@ def train(
 
         vectors = w2vcli.train("corpus.txt", dim=200, cbow=True)
         vectors = w2vcli.train([["milk", "bread"], ["bread", "jam"]], min_count=1)
+        vectors = w2vcli.train("edges.txt", graph=True, q=0.5)
 
     Nothing is written unless `output` or `save_model` names a file, and then the run keeps a checkpoint beside it.
     With `keep_old`, an existing `output` stays under a numbered name. `start_from` is the command's `--from`; the other

@@ -10,6 +10,7 @@ from w2vcli.base.options import flag, require_ranges
 from w2vcli.base.phrases import MAX_PASSES, Phrases, connector_words
 from w2vcli.base.settings import MAX_WORDS
 from w2vcli.base.tokens import SPLITTING, Tokenising
+from w2vcli.base.walking import Walking
 
 TOKENISING = ("lowercase", *SPLITTING)  # the options that an earlier model or a vocabulary file hands on
 
@@ -40,6 +41,7 @@ class Reading(Tokenising):
     phrase_passes: int | None = None
     connectors: str | None = None
     use_phrases: Phrases | None = None  # those given or, in a model, those that it was trained with
+    walking: Walking | None = None  # makes the input a graph, and the text its random walks
 
     def __post_init__(self) -> None:
         self._check_phrases()
@@ -84,6 +86,8 @@ class Reading(Tokenising):
         options = _FIRST_RELEASE | stored
         if options.get("use_phrases"):
             options["use_phrases"] = Phrases.from_stored(options["use_phrases"])
+        if options.get("walking"):
+            options["walking"] = Walking(**options["walking"])
         return cls(**options)
 
     @classmethod

@@ -134,6 +134,11 @@ def cases(threads: int) -> dict[str, Case]:
             "log = log.sort_values('time', kind='stable').groupby('user').item.agg(list); "
             f"Word2Vec(log.tolist(), {options('sg')})",
         ),
+        "graph": Case(
+            "",
+            f"{_BASKETS}edges = [basket[:2] for basket in baskets if len(basket) > 1]\n"
+            f"w2vcli.train(edges, graph=True, walks=1, threads={threads})",
+        ),
         "tune": Case(  # so short a search is its fixed cost: reading, the defaults, and the baselines
             f"tune baskets.txt --seconds 0.001 --epochs 1 --threads {threads}",
             f"w2vcli.tune('baskets.txt', seconds=0.001, epochs=1, threads={threads})",

@@ -12,6 +12,7 @@ from w2vcli.base.phrases import THRESHOLDS
 from w2vcli.base.settings import DEFAULT_VECTORS, TUNED, Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
+from w2vcli.cli.graph_options import GRAPH_SECTION, graph_options
 from w2vcli.cli.reading_options import event_options, phrase_options, reading_options
 from w2vcli.cli.sections import SectionedCommand
 from w2vcli.vectors.formats import FORMATS
@@ -26,6 +27,7 @@ SECTIONS = {
     "Text": "vocab max_vocab max_tokens words_only normalize join_lines plain encoding replace_invalid",
     "Phrases": "phrases connectors phrase_threshold phrase_passes use_phrases",
     "Items": "group order date_order delimiter whole_line fixed_window negative_exponent",
+    "Graphs": GRAPH_SECTION,
     "Saving and going on": "format resume checkpoint_every save_model start_from retain freeze",
     "Repeating and scaling out": "reproducible ray workers",
 }
@@ -75,6 +77,7 @@ BY_CORPUS = "to suit the corpus"
 @option("--vocab", type=PATH, help="Take words and counts from this file.")
 @reading_options
 @event_options
+@graph_options
 @option("--phrases", help="Find phrases such as new_york, and give each a vector.")
 @option(
     "--phrase-threshold", type=float, help="Join pairs that score above X.", default=f"{THRESHOLDS['word2phrase']:g}"
@@ -106,6 +109,8 @@ def command(corpus: tuple[Path, ...], path: Path | None, as_json: bool, **option
     \b
     Example:
       w2v train books/ --lowercase --drop-punctuation -o books.bin
+      w2v train events.csv --column item --group user --order time
+      w2v train edges.txt --graph
     """
     given = {name: value for name, value in options.items() if value is not None}
     piped = any(is_stdout(file) for file in (path, given.get("save_model")) if file)

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from w2vcli.base.errors import W2VError
+from w2vcli.base.progress import log
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.streams import STDIN, display_name
@@ -21,6 +22,7 @@ from w2vcli.corpus.tables import column_text, columns_in, is_frame, table_column
 from w2vcli.corpus.wrapping import Unwrapper
 
 CHECKED_FILES = 20  # of each extension, to see if they are tables
+FEWEST_EDGES = 5  # lines, for a note that they may be edges
 
 OnRead = Callable[[int], None]
 Text = tuple[str, Iterable[str | Numbers]]  # a place, which a line's number follows in messages, and the pieces
@@ -50,16 +52,24 @@ def _basket_delimiter(start: str, name: str, reading: Reading) -> str | None:
     return None
 
 
-def _unless_a_table(path: str, pieces: Iterator[str], reading: Reading, regular: bool) -> Iterator[str]:
+def _may_be_edges(start: str, delimiter: str | None) -> bool:
+    lines = [line for line in start[: 1 << 16].split("\n")[:-1] if line.strip() and line[0] not in "#%"]
+    return len(lines) >= FEWEST_EDGES and all(len(line.split(delimiter)) in (2, 3) for line in lines)
+
+
+def _unless_a_table(path: str, pieces: Iterator[str], reading: Reading, regular: bool, is_first: bool) -> Iterator[str]:
     name, anyway = display_name(path), "To read it as plain text all the same, add --plain."
+    edges = "If it is a list of edges, train with --graph."
     columns = table_columns(path, reading) if regular else None
     start = "" if columns else next(pieces, "")
     if columns := columns or (None if regular else columns_in(start, name, reading)):
-        raise W2VError(
-            f"{name} is a table, with the columns {list_names(columns)}. Name one with --column NAME. {anyway}"
-        )
+        remedy = "Name one with --column NAME." + f" {edges}" * (len(columns) in (2, 3))
+        raise W2VError(f"{name} is a table, with the columns {list_names(columns)}. {remedy} {anyway}")
     if mark := _basket_delimiter(start, name, reading):
-        raise W2VError(f"The lines of {name} are lists of items. Add --delimiter {mark} to part them. {anyway}")
+        remedy = f"Add --delimiter {mark} to part them." + f" {edges}" * _may_be_edges(start, mark.strip("'"))
+        raise W2VError(f"The lines of {name} are lists of items. {remedy} {anyway}")
+    if is_first and _may_be_edges(start, reading.delimiter):
+        log.info("The lines of %s have two or three tokens each. %s", name, edges)
     yield start
     yield from pieces
 
@@ -93,7 +103,7 @@ def plain_texts(
         yield from flush()
         pieces = file_text(path, reading, on_read)
         if check:
-            pieces = _unless_a_table(path, pieces, reading, size is not None)
+            pieces = _unless_a_table(path, pieces, reading, size is not None, path is files[0])
         yield f"{display_name(path)}, line", unwrapper.pieces(pieces) if unwrapper else pieces
     yield from flush()
 

@@ -39,7 +39,14 @@ def fingerprint(model: ModelStream) -> str:
 
 def _filled(options: Options, saved: Options, inherited: Container[str] = ()) -> Options:
     left_open = [name for name, value in vars(options).items() if value is None or name in inherited]
+    left_open = [name for name in left_open if name != "walking"]
     return replace(options, **{name: getattr(saved, name) for name in left_open})
+
+
+def _flat(settings: Settings, reading: Reading) -> dict[str, Any]:
+    options = asdict(settings) | asdict(reading)
+    walking = options.pop("walking")
+    return options | {"graph": bool(walking)} | (walking or {})
 
 
 class Checkpoint:
@@ -82,8 +89,9 @@ class Checkpoint:
         if not header.run:
             raise self._refuse("it is a finished model, not a checkpoint")
         settings, reading = _filled(settings, header.settings, inherited), _filled(reading, header.reading)
-        before = asdict(header.settings) | asdict(header.reading) | header.run["facts"]
-        self._compare(before, asdict(settings) | asdict(reading) | self.facts)
+        self._compare(
+            _flat(header.settings, header.reading) | header.run["facts"], _flat(settings, reading) | self.facts
+        )
         return settings, reading
 
     def load(self, corpus: Corpus) -> tuple[ModelStream, State] | None:

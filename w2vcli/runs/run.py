@@ -12,9 +12,11 @@ from w2vcli.base.files import PathLike, claim, is_stdout, remove
 from w2vcli.base.machine import choose_threads
 from w2vcli.base.options import flag
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
-from w2vcli.base.reading import Reading
+from w2vcli.base.reading import EVENTS, Reading
 from w2vcli.base.settings import Settings
-from w2vcli.corpus import Source, count_corpus, file_names, read_corpus
+from w2vcli.base.walking import GRAPH_SETTINGS, Walking
+from w2vcli.corpus import Corpus, Source, count_corpus, file_names, read_corpus
+from w2vcli.corpus.graphs import is_graph, read_graph, walk_graph
 from w2vcli.runs.checkpoints import Checkpoint, fingerprint
 from w2vcli.runs.earlier import open_earlier
 from w2vcli.runs.inputs import Choice, choose_corpus
@@ -27,11 +29,23 @@ from w2vcli.training.start import complete
 from w2vcli.training.trainer import Remote, Trainer
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.vectors import Vectors
+from w2vcli.vectors.vocabulary import Vocabulary
+
+_TEXT_ONLY = (
+    *EVENTS,
+    "max_vocab",
+    "max_tokens",
+    "words_only",
+    "drop_punctuation",
+    "join_lines",
+    "phrases",
+    "use_phrases",
+)
 
 
 @dataclass(frozen=True)
 class Job:
-    """What the user asked for. `options` holds the fields of `Reading` and `Settings` that were given."""
+    """What the user asked for. `options` holds `graph` and the fields of `Reading`, `Walking` and `Settings`."""
 
     source: Source | None
     options: dict[str, Any]
@@ -50,11 +64,28 @@ class Job:
     def how_to_resume(self) -> str:
         return "run the same command" + " with --resume" * (self.resume is not None)
 
+    @property
+    def is_graph(self) -> bool:
+        return bool(self.options.get("graph", is_graph(self.source)))
+
     def given(self, kind: type) -> dict[str, Any]:
         return {field.name: self.options[field.name] for field in fields(kind) if field.name in self.options}
 
 
+def _check_graph_options(job: Job) -> None:
+    if not job.is_graph:
+        for name in job.given(Walking):
+            raise SettingsError(f"{flag(name)} is for a list of edges. Add --graph.")
+        return
+    if job.source is None:
+        raise SettingsError("Name the list of edges: w2v train EDGES --graph")
+    for name in [*filter(job.options.get, _TEXT_ONLY), *["vocab"] * bool(job.vocab)]:
+        remedy = "Name its columns with --source and --target." if name in EVENTS else f"Drop {flag(name)}."
+        raise SettingsError(f"{flag(name)} is not for a graph, in which every node gets a vector. {remedy}")
+
+
 def check_options(job: Job) -> None:
+    _check_graph_options(job)
     if job.checkpoint_every is not None and not job.checkpoint_every >= 0:
         raise SettingsError(f"--checkpoint-every must be at least 0 seconds, not {job.checkpoint_every}.")
     if job.outputs.log and is_stdout(job.outputs.log):
@@ -80,6 +111,7 @@ def _note_idle_options(job: Job, settings: Settings) -> None:
     reasons = {
         **dict.fromkeys(("min_n", "max_n", "buckets"), "without --subwords" * (not settings.subwords)),
         **dict.fromkeys(("window", "fixed_window"), "with --whole-line" * settings.whole_line),
+        "min_count": "with --graph" * (job.is_graph and job.options.get("min_count") != 1),
         "retain": "without --from" * (job.start_from is None),
         "negative_exponent": "without negatives" * ((settings.hs or settings.softmax) and not settings.negative),
     }
@@ -93,6 +125,9 @@ def settle(job: Job, earlier: Model | None) -> tuple[Choice, Settings]:
     reading, given = job.given(Reading), job.given(Settings)
     if "group" in reading and "window" not in given:
         given.setdefault("whole_line", "order" not in reading)  # a group with no order is a basket
+    if job.is_graph:
+        reading |= {"walking": Walking(**job.given(Walking)), "min_count": 1}
+        given = given if earlier and earlier.reading.walking else GRAPH_SETTINGS | given
     settings = inherit_settings(earlier, given) if earlier else Settings(**given)
     choice = choose_corpus(job.source, job.vocab, inherit_reading(earlier, reading) if earlier else reading)
     return choice.suited_to(settings), settings
@@ -103,7 +138,7 @@ def _check_paths(job: Job, choice: Choice, settings: Settings) -> None:
     named = choice.source if isinstance(choice.source, list | tuple) else [choice.source]
     inputs = [*files, *(named if files else ()), *choice.vocabulary_files]
     start = job.start_from if isinstance(job.start_from, Path) else None
-    of_items = bool(choice.reading.group or choice.reading.delimiter or settings.whole_line)
+    of_items = any((choice.reading.group, choice.reading.delimiter, settings.whole_line, job.is_graph))
     job.outputs.check_paths(settings, [*inputs, *filter(None, [start])], replaceable=start, needs_model=of_items)
 
 
@@ -145,6 +180,16 @@ def _train(job: Job, trainer: Trainer, checkpoint: Checkpoint | None, threads: i
         return vectors
 
 
+def _read(job: Job, choice: Choice, seed: int, known: Vocabulary | None, threads: int) -> Corpus:
+    source, reading, near = choice.source, choice.reading, next(iter(job.outputs.files), None)
+    shared: dict[str, Any] = {"threads": threads, "known": known, "spill_near": near, "on_progress": job.on_progress}
+    if walking := reading.walking:
+        graph = read_graph(source, walking, reading, threads=threads, on_progress=job.on_progress)
+        return walk_graph(graph, walking, seed=seed, files=file_names(source), **shared)
+    keep_pending = bool(job.outputs.model or known)
+    return read_corpus(source, reading, vocabulary=choice.vocabulary, keep_pending=keep_pending, **shared)
+
+
 def count(job: Job) -> None:
     """Go no further than the vocabulary."""
     choice, settings = settle(job, None)
@@ -181,16 +226,7 @@ def run(job: Job) -> TrainedVectors:
         elif job.resume or job.checkpoint_every is not None:
             raise SettingsError("A checkpoint is kept beside the output. Name an output file.")
 
-        corpus = read_corpus(
-            choice.source,
-            choice.reading,
-            threads=threads,
-            vocabulary=choice.vocabulary,
-            known=earlier[0].outline.vocabulary if earlier else None,
-            keep_pending=bool(outputs.model or earlier),
-            spill_near=files[0] if files else None,
-            on_progress=job.on_progress,
-        )
+        corpus = _read(job, choice, settings.seed, earlier[0].outline.vocabulary if earlier else None, threads)
         choice.check(corpus.digest)
         choice = replace(choice, reading=replace(choice.reading, use_phrases=corpus.phrases))
         settings = complete(settings, corpus.vocabulary.counts)
