@@ -9,6 +9,7 @@ from tests.training.corpora import planted_lines, zipf_lines
 from w2vcli import api
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
+from w2vcli.base.walking import Walking
 from w2vcli.cli import train
 from w2vcli.plots.logs import read_log
 
@@ -16,7 +17,9 @@ LINES = planted_lines(1500)
 
 
 def test_every_setting_is_a_typed_keyword_and_an_option():
-    types = {field.name: field.type for kind in (Reading, Settings) for field in fields(kind)}
+    types = {field.name: field.type for kind in (Reading, Walking, Settings) for field in fields(kind)}
+    del types["walking"]
+    types["graph"] = bool
     assert get_type_hints(api.Options) == types
     assert types.keys() <= {param.name for param in train.command.params}
 

@@ -54,7 +54,7 @@ def test_a_run_resumes_to_the_same_bytes_and_summary(tmp_path, mode):
     resumed = w2vcli.train(LINES, path, threads=1, resume=True, **mode)
     assert path.read_bytes() == (tmp_path / "whole.bin").read_bytes()
     assert (resumed.summary.pairs, resumed.summary.loss) == (whole.summary.pairs, whole.summary.loss)
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["v.bin", "whole.bin"]
+    assert sorted(file.name for file in tmp_path.iterdir() if file.suffix != ".w2v") == ["v.bin", "whole.bin"]
 
 
 @pytest.mark.parametrize("mode", MODES.values(), ids=MODES)

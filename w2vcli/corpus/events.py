@@ -24,9 +24,9 @@ from w2vcli.corpus.tables import is_frame
 SORT_MEMORY = 1 << 30
 
 _NO_TIME = "('', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'NaT', 'None', 'NULL', 'null', '\\N')"
-_ITEM = r"""CASE WHEN NOT regexp_matches(item, '[\x00\x01\r\n]') THEN item
+_ITEM = r"""CASE WHEN NOT regexp_matches(item, '[\x00\x01\t\r\n]') THEN item
     WHEN regexp_matches(item, '[\x00\x01]') THEN error('an item holds the control character U+0000 or U+0001')
-    ELSE regexp_replace(item, '\s*[\r\n]\s*', ' ', 'g') END"""
+    ELSE trim(regexp_replace(item, '\s*[\t\r\n]\s*', ' ', 'g')) END"""
 _IS_WHOLE = f"item <> '' AND owner <> '' AND time NOT IN {_NO_TIME}"
 _LINES = "COPY ({}) TO $target (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NEW_LINE '\\n')"
 
@@ -39,7 +39,7 @@ def _cells(table: Table, name: str | None) -> str:
         raise W2VError(f"The column {name!r} of {table.name} holds lists. For a sequence in each row, drop --group.")
     if column.floats:  # pandas makes floats of the integers in a column that has a gap
         return rf"nullif(regexp_replace({column.sql}, '\.0$', ''), 'nan')"
-    return f"trim({column.sql}, ' \t\r\n\xa0')"
+    return f"trim({column.sql})"
 
 
 def _put_aside(source: Any, reading: Reading, target: Path, threads: int) -> None:
