@@ -81,21 +81,21 @@ def _fill_sums(arcs: Arcs, weights: np.ndarray) -> None:
 
 
 @inner
-def _weight(arcs: Arcs, node: int, first: int, stop: int) -> float:
+def _weight(sums: np.ndarray, node: int, first: int, stop: int) -> float:
     """Of a run of a node's arcs."""
-    return arcs.sums[uint64(stop + node)] - arcs.sums[uint64(first + node)] if len(arcs.sums) else float(stop - first)
+    return sums[uint64(stop + node)] - sums[uint64(first + node)] if len(sums) else float(stop - first)
 
 
 @inner
-def _find(arcs: Arcs, node: int, target: int) -> int:
+def _find(starts: np.ndarray, targets: np.ndarray, node: int, target: int) -> int:
     """The arc between two nodes, or -1."""
-    arc = arcs.starts[uint64(node)]
-    left = arcs.starts[uint64(node + 1)] - arc
+    arc = starts[uint64(node)]
+    left = starts[uint64(node + 1)] - arc
     while left > 1:
         half = left >> 1
-        arc += half * (arcs.targets[uint64(arc + half)] <= target)
+        arc += half * (targets[uint64(arc + half)] <= target)
         left -= half
-    return arc if left and arcs.targets[uint64(arc)] == target else -1
+    return arc if left and targets[uint64(arc)] == target else -1
 
 
 @inner
@@ -105,45 +105,37 @@ def _draw_in_full(arcs: Arcs, previous: int, node: int, p: float, q: float, key:
     The arcs to shared neighbours, and the one back, cut the node's arcs into runs that all have the factor 1/q. One of
     these parts is drawn as they go by, and then an arc within it.
     """
-    starts, targets = arcs.starts, arcs.targets
-    first, stop, back = starts[node], starts[node + 1], _find(arcs, node, previous)
+    starts, targets, sums, _, _, _ = arcs
+    first, stop, back = starts[node], starts[node + 1], _find(starts, targets, node, previous)
     own = stop - first <= starts[previous + 1] - starts[previous]
     at, end = (first, stop) if own else (starts[previous], starts[previous + 1])
     total, low, high, shared = 0.0, first, first + 1, -1
     while first < stop:
         while shared < first and at < end:
-            found = _find(arcs, previous if own else node, signed(targets[at]))
+            found = _find(starts, targets, previous if own else node, signed(targets[at]))
             shared = at if own and found >= 0 else found
             at += 1
         cut = min(shared if shared >= first else stop, back if back >= first else stop)
         cut, factor = (cut, 1 / q) if cut > first else (first + 1, 1 / p if first == back else 1.0)
-        part = factor * _weight(arcs, node, first, cut)
+        part = factor * _weight(sums, node, first, cut)
         total += part
         if _uniform(key, cut) * total < part:
             low, high = first, cut
         first = cut
-    first, wanted = low, _uniform(key, -1) * _weight(arcs, node, low, high)
+    first, wanted = low, _uniform(key, -1) * _weight(sums, node, low, high)
     while high - low > 1:
         middle = (low + high) >> 1
-        low, high = (middle, high) if _weight(arcs, node, first, middle) <= wanted else (low, middle)
+        low, high = (middle, high) if _weight(sums, node, first, middle) <= wanted else (low, middle)
     return low
 
 
-@inner
-def _accepts(arcs: Arcs, previous: int, target: int, p: float, q: float, height: float) -> bool:
-    """Whether the factor of an arc is above this height."""
-    if target == previous:
-        return height * p < 1
-    if height < min(1, 1 / q):
-        return True
-    word, mask = _in_filter(len(arcs.filter), previous, target)
-    shared = arcs.filter[word] & mask == mask and _find(arcs, previous, target) >= 0
-    return shared == (q > 1)
-
-
 _STATE = np.dtype(
-    [(name, np.int64) for name in ("place", "end", "key", "tries", "previous", "node", "arc", "target")]
-    + [(name, np.float64) for name in ("drawn", "back")]  # a weight within the node's arcs; that of the last arc taken
+    [
+        *((name, np.int64) for name in ("place", "end", "key", "previous", "node", "arc", "target")),
+        ("refusals", np.int64),  # in a row; 0 once `target` is accepted
+        ("drawn", np.float64),  # a weight within the node's arcs
+        ("back", np.float64),  # the weight of the arc to `previous`
+    ]
 )
 
 
@@ -174,46 +166,56 @@ def _propose(arcs: Arcs, walkers: np.ndarray, count: int) -> None:
 
 
 @inner
-def _settle(arcs: Arcs, walkers: np.ndarray, at: int, p: float, q: float) -> bool:
-    """Whether a walker takes a step now, which is then to its `target`."""
-    walker, starts = walkers[at], arcs.starts
-    previous, node = walker.previous, walker.node
-    if previous >= 0:
-        first, stop = starts[uint64(node)], starts[uint64(node + 1)]
-        top, extra = max(1.0, 1 / q), 0.0
-        if 1 / p > top:
-            if arcs.directed:
-                back = _find(arcs, node, previous)
-                walker.back = _weight(arcs, node, back, back + 1) if back >= 0 else 0.0
-            extra = (1 / p - top) * walker.back / _weight(arcs, node, first, stop)
-        height = _uniform(walker.key, 3) * (top + extra)
-        if height >= top:
-            walker.target = previous
-            return True
-        if not _accepts(arcs, previous, walker.target, p, q, height):
-            walker.tries += 1
-            if walker.tries < FREE_TRIES + min(stop - first, starts[previous + 1] - starts[previous]):
-                return False
-            walker.arc = _draw_in_full(arcs, previous, node, p, q, bits(walker.key, 4))
-            walker.target = arcs.targets[walker.arc]
-    walker.back = _weight(arcs, node, walker.arc, walker.arc + 1)
-    return True
+def _accept(arcs: Arcs, walkers: np.ndarray, count: int, p: float, q: float) -> None:
+    """Accept each walker's `target` if its factor is above a random height. Or refuse it, or replace it."""
+    starts, targets, sums, _, words, directed = arcs
+    top, bottom = max(1.0, 1 / q), min(1.0, 1 / q)
+    for at in range(count):
+        walker = walkers[at]
+        previous, node, target = walker.previous, walker.node, walker.target
+        if previous >= 0:
+            first, stop, extra = starts[uint64(node)], starts[uint64(node + 1)], 0.0
+            if 1 / p > top:
+                if directed:
+                    back = _find(starts, targets, node, previous)
+                    walker.back = _weight(sums, node, back, back + 1) if back >= 0 else 0.0
+                extra = (1 / p - top) * walker.back / _weight(sums, node, first, stop)
+            height = _uniform(walker.key, 3) * (top + extra)
+            if height >= top:
+                walker.target, walker.refusals = previous, 0
+                continue
+            factor = 1 / p if target == previous else 1 / q
+            if len(words):
+                word, mask = _in_filter(len(words), previous, target)
+                in_doubt = (words[word] & mask == mask) & (target != previous) & (height >= bottom)
+                factor = 1.0 if in_doubt and _find(starts, targets, previous, target) >= 0 else factor
+            walker.refusals = (walker.refusals + 1) * (height >= factor)
+            if walker.refusals > FREE_TRIES and walker.refusals > min(
+                stop - first, starts[previous + 1] - starts[previous]
+            ):
+                walker.arc = _draw_in_full(arcs, previous, node, p, q, bits(walker.key, 4))
+                walker.target, walker.refusals = targets[walker.arc], 0
+        if len(sums) and not walker.refusals:
+            walker.back = _weight(sums, node, walker.arc, walker.arc + 1)
 
 
 @inner
 def _walk_together(arcs: Arcs, walkers: np.ndarray, count: int, p: float, q: float, ids: np.ndarray) -> None:
-    starts, plain = arcs.starts, p == 1 and q == 1
+    starts = arcs.starts
     while count:
         _propose(arcs, walkers, count)
+        if p != 1 or q != 1:
+            _accept(arcs, walkers, count, p, q)
         for at in range(count - 1, -1, -1):
-            if plain or _settle(arcs, walkers, at, p, q):
-                walker = walkers[at]
-                walker.previous, walker.node, walker.tries = walker.node, walker.target, 0
-                ids[uint64(walker.place)] = walker.node + 1
-                walker.place += 1
-                if walker.place == walker.end or starts[uint64(walker.node)] == starts[uint64(walker.node + 1)]:
-                    count -= 1
-                    walkers[at] = walkers[count]
+            walker = walkers[at]
+            moves = walker.refusals == 0  # no branch depends on it, as that would be on a coin toss
+            ids[uint64(walker.place)] = walker.target + 1
+            walker.place += moves
+            walker.previous += moves * (walker.node - walker.previous)
+            walker.node += moves * (walker.target - walker.node)
+            if walker.place == walker.end or starts[uint64(walker.node)] == starts[uint64(walker.node + 1)]:
+                count -= 1
+                walkers[at] = walkers[count]
 
 
 @kernel
@@ -228,7 +230,7 @@ def walk(arcs: Arcs, origins: np.ndarray, length: int, p: float, q: float, key: 
         walker, node, place = walkers[count], origins[number], number * (length + 1)
         ids[place] = node + 1
         walker.place, walker.end, walker.key = place + 1, place + length, bits(key, number)
-        walker.previous, walker.node, walker.tries = -1, node, 0
+        walker.previous, walker.node, walker.refusals, walker.back = -1, node, 0, 1
         count += arcs.starts[node + 1] > arcs.starts[node]
         if count == WALKERS or number == len(origins) - 1:
             _walk_together(arcs, walkers, count, p, q, ids)
