@@ -11,6 +11,8 @@ from w2vcli.base.tables.reader import place_of
 from w2vcli.base.tables.rows import SEPARATORS, read_rows
 from w2vcli.base.walking import Walking
 
+SAMPLE_SIZE = 1 << 14  # characters that a layout is judged by
+
 _ENDING = r"[ _.]?(node)?[ _.]?(id|name)?"
 _SOURCES = rf"(source|src|from|start|head|origin|sender|follower|citing|parent){_ENDING}"
 _TARGETS = rf"(target|tgt|dst|dest|destination|to|end|tail|receiver|recipient|followee|cited|child){_ENDING}"

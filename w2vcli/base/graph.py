@@ -1,6 +1,6 @@
 """A graph in memory, and holding some of its edges out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -36,23 +36,36 @@ class Graph:
     def degrees(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    def neighbors(self, node: int) -> NDArray[np.int32]:
+        return self.targets[self.starts[node] : self.starts[node + 1]]
+
+    def has_arcs(self, pairs: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """For each row of two nodes, whether an arc leads from the first to the second."""
+        low, stops = self.starts[pairs[:, 0]], self.starts[pairs[:, 0] + 1]
+        left = stops - low
+        while (half := left // 2).any():
+            low += half * (self.targets.take(low + half, mode="clip") <= pairs[:, 1])
+            left -= half
+        return (low < stops) & (self.targets.take(low, mode="clip") == pairs[:, 1])
+
+    def split(self, is_taken: Callable[[NDArray[np.int32]], NDArray[np.bool_]]) -> tuple["Graph", NDArray[np.int32]]:
+        """The graph without the arcs that this picks from rows of two nodes, and their edges. Every node stays."""
+        kept, degrees, edges = np.empty(len(self.targets), bool), self.degrees, []
+        for arcs, sources in arc_sources(self.starts):
+            taken = is_taken(pairs := np.column_stack([sources, self.targets[arcs]]))
+            kept[arcs] = ~taken
+            np.subtract.at(degrees, sources[taken], 1)
+            edges.append(pairs[taken & (self.directed | (sources <= pairs[:, 1]))])
+        weights = None if self.weights is None else self.weights[kept]
+        rest = replace(self, starts=np.append(0, degrees.cumsum()), targets=self.targets[kept], weights=weights)
+        return rest, np.concatenate(edges)
+
     def hold_out(self, share: float, seed: int = 0) -> tuple["Graph", NDArray[np.int32]]:
-        """The graph without about this share of its edges, and those edges as rows of two nodes. Every node stays.
+        """`split` for about this share of the edges.
 
         The choice depends only on the seed and the names of an edge's ends, so it is the same however the edges are
         ordered or stored. Arcs both ways between two nodes go together. For a second, separate set, call this on the
         result with another seed.
         """
         hashes = np.fromiter((xxhash.xxh3_64_intdigest(name.encode(), seed) for name in self.names), np.uint64) | 1
-        kept, degrees = np.empty(len(self.targets), bool), self.degrees
-        held = [np.empty((0, 2), np.int32)]
-        for arcs, sources in arc_sources(self.starts):
-            targets = self.targets[arcs]
-            hidden = (hashes[sources] * hashes[targets] < share * 2.0**64) & (sources != targets)
-            kept[arcs] = ~hidden
-            np.subtract.at(degrees, sources[hidden], 1)
-            hidden &= self.directed | (sources < targets)
-            held.append(np.column_stack([sources[hidden], targets[hidden]]))
-        weights = None if self.weights is None else self.weights[kept]
-        rest = replace(self, starts=np.append(0, degrees.cumsum()), targets=self.targets[kept], weights=weights)
-        return rest, np.concatenate(held)
+        return self.split(lambda pairs: hashes[pairs[:, 0]] * hashes[pairs[:, 1]] < share * 2.0**64)

@@ -11,7 +11,7 @@ MAX_BIAS = 1e9  # of p, q and their inverses
 MAX_HOLD_OUT = 0.9
 
 # A graph's defaults for `Settings`, where they differ from those of text. More walks do more than more epochs would.
-GRAPH_SETTINGS: dict[str, Any] = {"window": 10, "epochs": 1}
+GRAPH_SETTINGS: dict[str, Any] = {"epochs": 1}
 
 
 @dataclass(frozen=True)

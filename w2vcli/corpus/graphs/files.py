@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.base.edge_layout import edge_columns, find_edge_layout
+from w2vcli.base.edge_layout import SAMPLE_SIZE, edge_columns, find_edge_layout
 from w2vcli.base.errors import W2VError
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
@@ -26,7 +26,6 @@ from w2vcli.corpus.sources import BadText, file_text
 from w2vcli.corpus.splitting import split
 from w2vcli.corpus.tokenizer import Tokenizer
 
-SAMPLE_SIZE = 1 << 14  # characters that the layout is judged by
 MOST_CELLS = 4  # in a line of a plain list: KONECT has a time after the weight
 WEIGHT_BYTES = 40
 
