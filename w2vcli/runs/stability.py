@@ -54,7 +54,7 @@ def _train_all(
     """
     shape = Shape.of(len(units.corpus.vocabulary), settings)
     need = 4 * ((shape.rows + shape.result_rows) * shape.width + len(units.corpus.tokens))
-    at_once = max(min(threads, runs, usable_memory() // (2 * need)), 1)
+    at_once = max(min(threads, usable_memory() // (2 * need)), 1)
     done, stop = [0.0] * (runs + 1), Event()
 
     def train(run: int, corpus: Corpus, seed: int) -> Vectors:
@@ -129,7 +129,7 @@ def stability(
     on_progress: OnProgress | None = None,
     **options: Any,
 ) -> Stability:
-    """Train `runs` times on random halves of any corpus that `train` takes, and once on all of it. It is read once.
+    """Train `runs` times on random halves of a corpus, and once on all of it. The corpus is read once.
 
         found = w2vcli.stability("speeches/", ["war", "tariff"], [("war", "peace")], lowercase=True)
 
