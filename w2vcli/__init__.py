@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 from w2vcli.base.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from w2vcli.api import evaluate_sessions, find_phrases, load, train, tune
+    from w2vcli.api import find_phrases, load, score_sessions, train, tune
     from w2vcli.base.errors import UnknownWordError, W2VError
     from w2vcli.base.phrases import Phrases
     from w2vcli.base.progress import Progress
+    from w2vcli.evaluation.labels import score_labels
     from w2vcli.runs.embedding import embed
+    from w2vcli.runs.links import score_edges
     from w2vcli.vectors.vectors import Vectors
 
 __all__ = [
@@ -23,9 +25,11 @@ __all__ = [
     "Vectors",
     "W2VError",
     "embed",
-    "evaluate_sessions",
     "find_phrases",
     "load",
+    "score_edges",
+    "score_labels",
+    "score_sessions",
     "train",
     "tune",
 ]
@@ -37,9 +41,11 @@ _HOMES = {
     "Vectors": "vectors.vectors",
     "W2VError": "base.errors",
     "embed": "runs.embedding",
-    "evaluate_sessions": "api",
     "find_phrases": "api",
     "load": "api",
+    "score_edges": "runs.links",
+    "score_labels": "evaluation.labels",
+    "score_sessions": "api",
     "train": "api",
     "tune": "api",
 }

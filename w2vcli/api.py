@@ -17,6 +17,7 @@ from w2vcli.vectors.spelling import split_pair
 if TYPE_CHECKING:
     from w2vcli.corpus import Source
     from w2vcli.corpus.phrases import FoundPhrases
+    from w2vcli.evaluation.labels import Labels
     from w2vcli.runs.sessions import SessionReport
     from w2vcli.runs.summary import TrainedVectors
     from w2vcli.runs.tuning import Tuning
@@ -200,6 +201,7 @@ def tune(
     seconds: float = TUNING_SECONDS,
     analogies: PathLike | Iterable[PathLike] = (),
     pairs: PathLike | Iterable[PathLike] = (),
+    labels: Labels | None = None,
     threads: int | None = None,
     on_progress: OnProgress | None = None,
     **options: Unpack[Options],
@@ -212,6 +214,7 @@ def tune(
     With no evaluation set, it holds out the last items of sessions, or some edges of a graph.
     """
     from w2vcli.evaluation import read_sets
+    from w2vcli.evaluation.labels import label_pairs
     from w2vcli.runs import tuning
     from w2vcli.runs.outputs import Outputs
     from w2vcli.runs.run import Job
@@ -219,7 +222,7 @@ def tune(
     given = _given(options, Options, "tune")
     sets = read_sets(*([paths] if isinstance(paths, str | os.PathLike) else paths for paths in (analogies, pairs)))
     job = Job(corpus, given, Outputs(None), threads=threads, on_progress=on_progress or ignore_progress)
-    return tuning.tune(job, sets, seconds)
+    return tuning.tune(job, sets, None if labels is None else label_pairs(labels), seconds)
 
 
 def find_phrases(
@@ -266,7 +269,7 @@ def find_phrases(
     )
 
 
-def evaluate_sessions(
+def score_sessions(
     vectors: Vectors,
     sessions: Source,
     *,
@@ -281,10 +284,10 @@ def evaluate_sessions(
     The sessions are any corpus that `train` takes, and are read as in training. The baselines are counted in
     `trained_on`, or else in the sessions without their last items. A model that has seen those is trained again.
     """
-    from w2vcli.runs.sessions import score_sessions
+    from w2vcli.runs.sessions import report_on_sessions
 
-    given = _given(options, ReadingOptions, "evaluate_sessions")
-    return score_sessions(vectors, sessions, given, trained_on, top, threads, on_progress or ignore_progress)
+    given = _given(options, ReadingOptions, "score_sessions")
+    return report_on_sessions(vectors, sessions, given, trained_on, top, threads, on_progress or ignore_progress)
 
 
 def load(path: PathLike, *, limit: int | None = None) -> Vectors:

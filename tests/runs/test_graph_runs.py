@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import w2vcli
+from w2vcli.base.walking import GRAPH_SETTINGS
 
 CAVES = nx.connected_caveman_graph(12, 8)
 EDGES = "".join(f"n{a} n{b}\n" for a, b in CAVES.edges)
@@ -14,7 +15,7 @@ SMALL = {"dim": 16, "threads": 1}
 def test_two_commands_lead_from_edges_to_an_answer(w2v, write):
     summary = json.loads(w2v("train", write(EDGES + "n0 leaf\n"), "--graph", "--walks", 20, "--json").stdout)
     assert (summary["words"], summary["lines"]) == (97, 20 * 97)
-    assert (summary["settings"]["window"], summary["settings"]["epochs"]) == (10, 1)
+    assert GRAPH_SETTINGS.items() <= summary["settings"].items()
     for command in ("neighbors", "recommend"):
         assert {int(row.split("\t")[1][1:]) // 8 for row in w2v(command, "n20", "--top", 4).stdout.splitlines()} == {2}
     assert w2vcli.load("vectors.bin.w2v").as_model().reading.walking.walks == 20
@@ -63,3 +64,17 @@ def test_a_graph_can_grow(write):
 )
 def test_mistakes_name_the_right_option(w2v, write, content, name, options, status, message):
     assert message in w2v("train", write(content, name), *options, status=status).stderr
+
+
+def test_eval_and_tune_score_labels_and_edges(w2v, write):
+    write(EDGES, "edges.txt"), write("".join(f"n{node} {node // 32}\n" for node in CAVES), "labels.txt")
+    w2v("train", "edges.txt", "--graph", "--dim", 16)
+    report = json.loads(w2v("eval", "--labels", "labels.txt", "--edges", "edges.txt", "--json").stdout)
+    assert report["links"]["auc"]["model"] > 0.9
+    assert report["labels"]["scores"][0]["micro_f1"] > 0.7
+    assert "--edges" in w2v("eval", "--labels", "labels.txt", "--directed", status=2).stderr
+    for aim, baseline in (([], "common neighbours"), (["--labels", "labels.txt"], "commonest labels")):
+        tuned = json.loads(w2v("tune", "edges.txt", "--graph", "--dim", 16, "--seconds", 0.3, "--json", *aim).stdout)
+        assert min(tuned["scores"]["tuned"].values()) > 0.5
+        assert baseline in tuned["scores"]
+        assert tuned["command"].startswith("w2v train edges.txt --dim 16 --graph")

@@ -36,7 +36,7 @@ def log(write):
 def test_scores_match_a_plain_count(monkeypatch):
     monkeypatch.setattr(scoring, "STEP", 50)
     vectors = w2vcli.train(KNOWN, **SMALL)
-    report = w2vcli.evaluate_sessions(vectors, SESSIONS, top=3)
+    report = w2vcli.score_sessions(vectors, SESSIONS, top=3)
     near = Counter(
         (a, b) for line in KNOWN for i, a in enumerate(line) for j, b in enumerate(line) if 0 < abs(i - j) < 6
     )
@@ -60,8 +60,8 @@ def test_scores_match_a_plain_count(monkeypatch):
 
 def test_a_model_that_has_seen_the_answers_is_trained_again_without_them():
     options = SMALL | {"epochs": 5, "sample": 0}
-    report = w2vcli.evaluate_sessions(w2vcli.train(SESSIONS, **options), SESSIONS, threads=1)
-    fair = w2vcli.evaluate_sessions(w2vcli.train(KNOWN, **options), SESSIONS)
+    report = w2vcli.score_sessions(w2vcli.train(SESSIONS, **options), SESSIONS, threads=1)
+    fair = w2vcli.score_sessions(w2vcli.train(KNOWN, **options), SESSIONS)
     assert report.retrained
     assert report.scores[0].hit_rate == pytest.approx(fair.scores[0].hit_rate, abs=0.06)
 
@@ -115,7 +115,7 @@ def test_the_search_reads_once_and_chooses_by_its_own_half(monkeypatch, few_tria
                 merits.append(vectors.as_model().settings.lr)
             return {"rate": merits[-1] if half is held_out.SEARCH else -merits[-1]}
 
-        return held_out.Task(task.corpus, task.reading, "", score)
+        return held_out.Task(task.corpus, held_out.HeldOut("", score))
 
     monkeypatch.setattr(tuning, "choose_task", watched)
     found = w2vcli.tune(iter(SESSIONS), seconds=8, **SMALL)

@@ -150,7 +150,7 @@ def cases(threads: int) -> dict[str, Case]:
         ),
         "eval-sessions": Case(
             "eval earlier.w2v --sessions baskets.txt",
-            "v = w2vcli.load('earlier.w2v')\nw2vcli.evaluate_sessions(v, 'baskets.txt')",
+            "v = w2vcli.load('earlier.w2v')\nw2vcli.score_sessions(v, 'baskets.txt')",
         ),
         "reproducible": train("--reproducible", "reproducible=True", gensim=word2vec("sg", workers=1)),
         "phrases": Case(

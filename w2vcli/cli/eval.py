@@ -9,7 +9,8 @@ from w2vcli import api, evaluation
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.options import flag
 from w2vcli.base.settings import DEFAULT_VECTORS
-from w2vcli.cli import asking, output
+from w2vcli.cli import asking, eval_graphs, output
+from w2vcli.cli.graph_options import given_walking
 from w2vcli.cli.reading_options import event_options, given_reading, reading_options
 from w2vcli.cli.sections import lacking
 from w2vcli.evaluation import Scores
@@ -53,7 +54,7 @@ def _score_sessions(paths: list[Path], as_json: bool, **options: Any) -> None:
     for path in paths:
         vectors = asking.load(path, None, options["threads"])
         with output.progress_bar() as on_progress:
-            reports[str(path)] = api.evaluate_sessions(vectors, on_progress=on_progress, **options)
+            reports[str(path)] = api.score_sessions(vectors, on_progress=on_progress, **options)
     first = reports[str(paths[0])]
     if as_json:
         records = [{"vectors": name, **asdict(report)} for name, report in reports.items()]
@@ -101,8 +102,9 @@ def _score_sessions(paths: list[Path], as_json: bool, **options: Any) -> None:
 )
 @asking.method_option
 @click.option("--sessions", type=SOURCE, help="Predict the last item of each. Read as in training.")
-@click.option("--trained-on", type=SOURCE, help="Count the baselines here.  [default: in --sessions]")
+@click.option("--trained-on", type=SOURCE, help="Count the baselines here.  [default: in --sessions or --edges]")
 @click.option("--top", type=asking.COUNT, metavar="N", default=10, show_default=True, help="Answers for a session.")
+@eval_graphs.graph_sets
 @reading_options
 @event_options
 @asking.threads_option
@@ -116,6 +118,8 @@ def command(
     limit: int,
     method: str,
     sessions: Path | None,
+    labels: Path | None,
+    edges: Path | None,
     trained_on: Path | None,
     top: int,
     threads: int | None,
@@ -123,7 +127,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score vector files, side by side, on analogies and rated word pairs, or on sessions.
+    """Score vector files, side by side, on analogies and rated word pairs, on sessions, or on a graph.
 
     With nothing named, it uses the sets that `w2v fetch` has downloaded. For words, case is folded, and the most
     frequent spelling stands for all.
@@ -133,18 +137,22 @@ def command(
       w2v fetch questions-words
       w2v eval vectors.bin other.bin
       w2v eval --sessions events.csv
+      w2v eval --labels labels.txt --edges edges.txt
     """
     paths = [*vectors, *files] or [Path(DEFAULT_VECTORS)]
-    reading = given_reading(options)
+    reading, walking = given_reading(options), given_walking(options)
+    if sum(map(bool, (sessions, labels or edges, analogies or pairs or picture))) > 1:
+        raise SettingsError("Sessions, graphs, and words with their --plot each have a table. Ask for one at a time.")
+    for name in [] if edges else walking:
+        raise SettingsError(f"{flag(name)} says how edges are read. Name their file with --edges.")
+    for name in [] if sessions or edges else [*reading, *["trained_on"] * bool(trained_on)]:
+        raise SettingsError(f"{flag(name)} is for sessions or edges. Name their file with --sessions or --edges.")
     if sessions:
-        if analogies or pairs or picture:
-            raise SettingsError(
-                "--sessions has a table of its own. Give --analogies, --pairs or --plot in another run."
-            )
         _score_sessions(paths, as_json, sessions=sessions, trained_on=trained_on, top=top, threads=threads, **reading)
         return
-    for name in [*reading, *["trained_on"] * bool(trained_on)]:
-        raise SettingsError(f"{flag(name)} is for sessions. Name their file with --sessions.")
+    if labels or edges:
+        eval_graphs.show(paths, labels, edges, as_json, threads, trained_on=trained_on, **reading, **walking)
+        return
     if picture:
         from w2vcli.plots import figures
 

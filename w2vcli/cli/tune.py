@@ -48,6 +48,7 @@ def _as_typed(typed: dict[str, Any]) -> Iterator[str]:
 )
 @click.option("--analogies", multiple=True, type=train.PATH, metavar="FILE", help="Tune for these, as in `w2v eval`.")
 @click.option("--pairs", multiple=True, type=train.PATH, metavar="FILE", help="Tune for these rated pairs.")
+@click.option("--labels", type=train.PATH, metavar="FILE", help="Tune for classifying nodes by these labels.")
 @output.json_option
 def command(corpus: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Search for the settings that score best on held-out data, and print the command that trains with them.

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from w2vcli.base.errors import W2VError
+from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.progress import OnProgress
-from w2vcli.base.reading import Reading
 from w2vcli.corpus import Corpus, read_corpus
+from w2vcli.corpus.graphs import read_graph, walk_graph
 from w2vcli.corpus.reader import recounted
-from w2vcli.evaluation import Sets, evaluate, sessions
+from w2vcli.evaluation import Sets, evaluate, links, sessions
+from w2vcli.evaluation.labels import LabelScore, score_labels
 from w2vcli.runs.inputs import Choice
 from w2vcli.vectors.vectors import Vectors
 
@@ -20,12 +22,15 @@ Measures = dict[str, float]  # higher is better, and the search raises their mea
 
 
 @dataclass(frozen=True)
-class Task:
-    corpus: Corpus
-    reading: Reading
-    description: str  # of what is held out
+class HeldOut:
+    description: str
     score: Callable[[Vectors, slice], Measures]  # on SEARCH or UNSEEN
-    baselines: Callable[[], dict[str, Measures]] = dict  # on UNSEEN
+    baselines: Callable[[Vectors], dict[str, Measures]] = lambda _: {}  # on UNSEEN, whichever vectors are given
+
+
+class Task(NamedTuple):
+    corpus: Callable[[dict[str, Any]], Corpus]  # from changes to the options of a graph's walks
+    held_out: HeldOut
 
 
 def _by_method(scores: Iterable[sessions.SessionScore]) -> dict[str, Measures]:
@@ -37,25 +42,43 @@ def _by_method(scores: Iterable[sessions.SessionScore]) -> dict[str, Measures]:
     return methods
 
 
-def _of_sessions(whole: Corpus, reading: Reading, threads: int) -> Task:
-    """`whole` has every item, however rare."""
-    tokens, questions = sessions.hold_out(whole.vocabulary.words, whole.tokens, MOST_SESSIONS)
+def _of_sessions(known: Corpus, questions: list[sessions.Question], threads: int) -> HeldOut:
     if len(questions) < FEWEST_SESSIONS:
         raise W2VError(
             f"Tuning on the last items of sessions needs {FEWEST_SESSIONS} long ones, and there are {len(questions)}. "
             "For text, name what to score on with --analogies or --pairs."
         )
-    known = recounted(whole, tokens, reading)
-    return Task(
-        known,
-        reading,
+    return HeldOut(
         f"the last items of {len(questions[UNSEEN]):,} sessions",
         lambda vectors, half: _by_method(sessions.score_vectors(vectors, questions[half], TOP, threads))["model"],
-        lambda: _by_method(sessions.score_baselines(known.vocabulary, known.tokens, questions[UNSEEN], TOP, threads)),
+        lambda _: _by_method(sessions.score_baselines(known.vocabulary, known.tokens, questions[UNSEEN], TOP, threads)),
     )
 
 
-def _of_sets(corpus: Corpus, reading: Reading, sets: Sets, threads: int) -> Task:
+def _of_links(asked: links.Links) -> HeldOut:
+    return HeldOut(
+        f"{asked[UNSEEN].truth.sum():,} edges",
+        lambda vectors, half: {"link AUC": links.score_vectors(vectors, asked[half])["model"]},
+        lambda _: {method: {"link AUC": auc} for method, auc in links.score_baselines(asked[UNSEEN]).items()},
+    )
+
+
+def _of_labels(pairs: list[tuple[str, str]]) -> HeldOut:
+    def scores(vectors: Vectors, half: slice) -> list[LabelScore]:
+        nodes = set(sorted({node for node, _ in pairs})[half])
+        return score_labels(vectors, [pair for pair in pairs if pair[0] in nodes]).scores
+
+    def measures(score: LabelScore) -> Measures:
+        return {"micro-F1": score.micro_f1, "macro-F1": score.macro_f1}
+
+    return HeldOut(
+        "the labels of half of the nodes",
+        lambda vectors, half: measures(scores(vectors, half)[0]),
+        lambda vectors: {score.method: measures(score) for score in scores(vectors, UNSEEN)[1:]},
+    )
+
+
+def _of_sets(sets: Sets, threads: int) -> HeldOut:
     def score(vectors: Vectors, half: slice) -> Measures:
         asked = sets.analogies
         analogies = asked and replace(asked, questions=asked.questions[half], sections=asked.sections[half])
@@ -69,10 +92,28 @@ def _of_sets(corpus: Corpus, reading: Reading, sets: Sets, threads: int) -> Task
             raise W2VError(f"The corpus has too few of the words for the measure {name!r}. Leave that set out.")
         return {name: value or 0.0 for name, value in found.items()}
 
-    return Task(corpus, reading, "half of each evaluation set", score)
+    return HeldOut("half of each evaluation set", score)
 
 
-def choose_task(choice: Choice, sets: Sets, threads: int, on_progress: OnProgress) -> Task:
-    reading = choice.reading if sets else replace(choice.reading, min_count=1, max_vocab=None)
-    corpus = read_corpus(choice.source, reading, threads=threads, on_progress=on_progress)
-    return _of_sets(corpus, reading, sets, threads) if sets else _of_sessions(corpus, choice.reading, threads)
+def choose_task(
+    choice: Choice, sets: Sets, labels: list[tuple[str, str]] | None, seed: int, threads: int, on_progress: OnProgress
+) -> Task:
+    """Read the input. With no `sets` or `labels` to score on, some of it is held out."""
+    if sets and labels is not None:
+        raise SettingsError("The search has one aim. Give --labels, or else --analogies and --pairs.")
+    held = _of_labels(labels) if labels is not None else _of_sets(sets, threads) if sets else None
+    reading = choice.reading
+    if walking := reading.walking:
+        graph = read_graph(choice.source, walking, reading, threads=threads, on_progress=on_progress)
+        if not held or walking.hold_out:
+            graph, edges = graph.hold_out(walking.hold_out or links.HELD_OUT)
+            held = held or _of_links(links.draw_links(graph, edges))
+        plain = replace(walking, hold_out=0.0)
+        return Task(lambda changes: walk_graph(graph, replace(plain, **changes), seed=seed, threads=threads), held)
+    counted = reading if held else replace(reading, min_count=1, max_vocab=None)
+    corpus = read_corpus(choice.source, counted, threads=threads, on_progress=on_progress)
+    if not held:
+        tokens, questions = sessions.hold_out(corpus.vocabulary.words, corpus.tokens, MOST_SESSIONS)
+        corpus = recounted(corpus, tokens, reading)
+        held = _of_sessions(corpus, questions, threads)
+    return Task(lambda _: corpus, held)

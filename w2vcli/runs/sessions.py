@@ -43,7 +43,15 @@ def _has_seen(model: Model, sessions: Corpus) -> bool:
     return np.array_equal([counts.get(word, -1) for word in model.vocabulary.words], model.vocabulary.counts)
 
 
-def score_sessions(
+def train_like(model: Model, corpus: Corpus, threads: int, on_progress: OnProgress) -> Vectors:
+    """Start afresh with a model's settings."""
+    trainer = Trainer(corpus, replace(model.settings, freeze=False), model.reading, threads=threads)
+    for result in trainer.slices():
+        on_progress(Progress("training", result.done, trainer.total, "tokens", result.loss, result.epoch))
+    return Vectors.of(trainer.model)
+
+
+def report_on_sessions(
     vectors: Vectors,
     sessions: Source,
     given: dict[str, Any],
@@ -57,16 +65,14 @@ def score_sessions(
     reading = _reading_for(sessions, model, given)
     whole = read_corpus(sessions, replace(reading, min_count=1, max_vocab=None), threads=threads)
     tokens, questions = hold_out(whole.vocabulary.words, whole.tokens)
-    if trained_on is None:
+    retrained = _has_seen(model, whole)
+    if trained_on is None or retrained:
         known = recounted(whole, tokens, reading)
     else:
         known = read_corpus(trained_on, _reading_for(trained_on, model, given), threads=threads)
-    if retrained := _has_seen(model, whole):
+    if retrained:
         log.info("The model has seen the items to be predicted. Scoring one with its settings that has not.")
-        trainer = Trainer(known, replace(model.settings, freeze=False), reading, threads=threads)
-        for result in trainer.slices():
-            on_progress(Progress("training", result.done, trainer.total, "tokens", result.loss, result.epoch))
-        vectors = Vectors.of(trainer.model)
+        vectors = train_like(model, known, threads, on_progress)
     elif trained_on is None and model.vocabulary.counts.sum() > 1.1 * whole.tokens_read:
         log.info("The baselines know only these sessions, and the model more. To be fair to them, add --trained-on.")
     if not vectors.can_recommend:

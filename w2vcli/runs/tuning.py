@@ -2,16 +2,21 @@
 
 import math
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.machine import choose_threads
-from w2vcli.base.progress import OnProgress, Progress
+from w2vcli.base.progress import Progress
+from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_WEIGHT_DECAY, Settings
+from w2vcli.base.walking import Walking
+from w2vcli.corpus import Corpus
 from w2vcli.evaluation import Sets
-from w2vcli.runs.held_out import SEARCH, UNSEEN, Measures, Task, choose_task
+from w2vcli.runs.held_out import SEARCH, UNSEEN, Measures, choose_task
 from w2vcli.runs.run import Job, check_options, settle
 from w2vcli.training.start import complete
 from w2vcli.training.trainer import Trainer
@@ -37,16 +42,20 @@ class Tuning:
     seconds: float
 
 
-def _space(base: Settings, fixed: dict[str, Any]) -> dict[str, "BaseDistribution"]:
+def _space(base: Settings, walking: Walking | None, fixed: dict[str, Any]) -> dict[str, "BaseDistribution"]:
     """A range around each default that matters to this kind of model, and that the user did not fix."""
     from optuna.distributions import FloatDistribution as Floats
     from optuna.distributions import IntDistribution as Ints
 
     space: dict[str, BaseDistribution] = {
-        "epochs": Ints(math.ceil(base.epochs / 3), 4 * base.epochs, log=True),
         "lr": Floats(base.lr / 4, base.lr * 3, log=True),
         "dim": Ints(32, 256, log=True),
     }
+    if walking:  # more walks do more than more epochs would
+        space["walks"] = Ints(math.ceil(walking.walks / 3), 4 * walking.walks, log=True)
+        space |= dict.fromkeys("pq", Floats(0.25, 4, log=True))
+    else:
+        space["epochs"] = Ints(math.ceil(base.epochs / 3), 4 * base.epochs, log=True)
     if base.sample:
         space["sample"] = Floats(base.sample / 10, min(base.sample * 30, max(base.sample, 0.5)), log=True)
     if not base.whole_line:
@@ -58,16 +67,11 @@ def _space(base: Settings, fixed: dict[str, Any]) -> dict[str, "BaseDistribution
     return {name: values for name, values in space.items() if name not in fixed}
 
 
-def _require_optuna() -> None:
+def _study(seed: int) -> "Study":
     try:
-        import optuna  # noqa: F401
+        import optuna
     except ImportError:
         raise W2VError("Tuning needs Optuna. Install the extra `tune`, or run: pip install optuna") from None
-
-
-def _study(seed: int) -> "Study":
-    import optuna
-
     level = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)  # it announces every study
     try:
@@ -77,62 +81,61 @@ def _study(seed: int) -> "Study":
         optuna.logging.set_verbosity(level)
 
 
-def tune(job: Job, sets: Sets, seconds: float) -> Tuning:
-    """The input is read once, and every trial trains on its word ids."""
+def _rounded(value: float) -> Any:
+    return value if isinstance(value, int) else float(f"{value:.2g}")
+
+
+def _train(
+    corpus: Corpus, settings: Settings, reading: Reading, threads: int, allowed: float, tick: Callable[[], None]
+) -> Vectors | None:
+    """None if, at its pace, training would take more than the seconds `allowed`."""
+    trainer = Trainer(corpus, settings, reading, threads=threads)
+    for result in trainer.slices():
+        tick()
+        if result.done == trainer.total:  # what follows is a verdict on the loss, which the scores replace
+            break
+        if trainer.state.seconds > allowed * max(result.done / trainer.total, GRACE):
+            return None
+    trainer.check_values()
+    return Vectors.of(trainer.model)
+
+
+def tune(job: Job, sets: Sets, labels: list[tuple[str, str]] | None, seconds: float) -> Tuning:
+    """The defaults go first, and are always trained to the end. A trial that is too slow, or diverges, is given up."""
     if not 0 < seconds < math.inf:
         raise SettingsError(f"--seconds must be above 0, not {seconds}.")
-    _require_optuna()
     check_options(job)
     (choice, settings), threads = settle(job, None), choose_threads(job.threads)
-    task = choose_task(choice, sets, threads, job.on_progress)
-    return _search(task, settings, job.options, seconds, threads, job.on_progress)
+    study, reading = _study(settings.seed), choice.reading
+    corpus_for, held_out = choose_task(choice, sets, labels, settings.seed, threads, job.on_progress)
+    began, corpus = time.monotonic(), corpus_for({})
+    base = complete(settings, corpus.vocabulary.counts)
 
+    def spent() -> float:
+        return time.monotonic() - began
 
-def _search(
-    task: Task, settings: Settings, fixed: dict[str, Any], seconds: float, threads: int, on_progress: OnProgress
-) -> Tuning:
-    """The defaults go first, and are always trained to the end. A trial that is too slow, or diverges, is given up."""
-    from optuna.trial import TrialState
+    def tick() -> None:
+        job.on_progress(Progress("tuning", int(min(spent(), seconds)), math.ceil(seconds), "seconds"))
 
-    began, base = time.monotonic(), complete(settings, task.corpus.vocabulary.counts)
-    space, study = _space(base, fixed), _study(base.seed)
+    vectors = _train(corpus, base, reading, threads, math.inf, tick)
+    assert vectors is not None
+    longest, best = max(LONGEST_TRIAL * seconds, 1.5 * spent()), fmean(held_out.score(vectors, SEARCH).values())
+    scores = dict.fromkeys(("tuned", "defaults"), held_out.score(vectors, UNSEEN)) | held_out.baselines(vectors)
+    space, defaults = _space(base, reading.walking, job.options), vars(base) | vars(reading.walking or base)
+    study.enqueue_trial({name: defaults[name] for name in space})
+    study.tell(study.ask(space), best)
 
-    def train(options: dict[str, Any], allowed: float) -> Vectors | None:
-        trainer = Trainer(task.corpus, replace(base, **options), task.reading, threads=threads)
-        for result in trainer.slices():
-            on_progress(Progress("tuning", int(min(time.monotonic() - began, seconds)), math.ceil(seconds), "seconds"))
-            if trainer.state.seconds > allowed * max(result.done / trainer.total, GRACE):
-                return None
-            if result.done == trainer.total:  # what follows is a verdict on the loss, which the scores replace
-                trainer.check_values()
-                return Vectors.of(trainer.model)
-        return None
-
-    longest, scores, trials = LONGEST_TRIAL * seconds, {}, 0
-    best, winner = -math.inf, {}
-    study.enqueue_trial({name: getattr(base, name) for name in space})
-    while not trials or (space and time.monotonic() - began < seconds):
-        trial = study.ask(space)
-        options = {name: _rounded(value) for name, value in trial.params.items()} if trials else {}
-        spent = time.monotonic() - began
-        try:
-            vectors = train(options, min(longest, seconds - spent) if trials else math.inf)
-        except W2VError:
-            if not trials:
-                raise
-            vectors = None
-        if vectors is None:
-            study.tell(trial, state=TrialState.PRUNED)
-            continue
-        if not trials:
-            longest = max(longest, 1.5 * (time.monotonic() - began - spent))
-        study.tell(trial, merit := fmean(task.score(vectors, SEARCH).values()))
-        trials += 1
-        if merit > best:
-            best, winner, scores["tuned"] = merit, options, task.score(vectors, UNSEEN)
-            scores.setdefault("defaults", scores["tuned"])
-    return Tuning(winner, scores | task.baselines(), task.description, trials, time.monotonic() - began)
-
-
-def _rounded(value: float) -> float:
-    return value if isinstance(value, int) else float(f"{value:.2g}")
+    winner, trials = {}, 1
+    while space and spent() < seconds:
+        trial, vectors = study.ask(space), None
+        options = {name: _rounded(value) for name, value in trial.params.items()}
+        walks = {name: value for name, value in options.items() if not hasattr(base, name)}
+        settings = replace(base, **{name: options[name] for name in options.keys() - walks.keys()})
+        with suppress(W2VError):
+            vectors = _train(corpus_for(walks), settings, reading, threads, min(longest, seconds - spent()), tick)
+        merit = -math.inf if vectors is None else fmean(held_out.score(vectors, SEARCH).values())
+        study.tell(trial, merit)
+        trials += vectors is not None
+        if vectors and merit > best:
+            best, winner, scores["tuned"] = merit, options, held_out.score(vectors, UNSEEN)
+    return Tuning(winner, scores, held_out.description, trials, spent())
