@@ -55,14 +55,24 @@ def test_the_vocabulary_is_gensims(sentences, write, options, from_file):
     assert ours.wv.index_to_key == theirs.wv.index_to_key
     assert (ours.corpus_count, ours.corpus_total_words) == (theirs.corpus_count, theirs.corpus_total_words)
     np.testing.assert_equal(ours.wv.expandos, theirs.wv.expandos)
+    assert np.array_equal(ours.cum_table, theirs.cum_table)
     assert vars(ours).keys() == vars(theirs).keys()
 
 
-def test_keys_stay_what_they_were():
-    keys = [7, "7", ("a", 1), 2.5, None, "", "a b", "\0", b"x", np.int64(9), "\ud800", "x" * 20_000]
-    ours, theirs = (cls([keys, keys[::-1]], **SMALL) for cls in (Word2Vec, models.Word2Vec))
+ODD_KEYS = [7, ("a", 1), 2.5, None, "", "a b\n", "a\0b", "\1", b"x", np.int64(9), "\ud800", "x" * 70_000]
+
+
+@pytest.mark.parametrize("key", ODD_KEYS, ids=range(len(ODD_KEYS)))
+@pytest.mark.parametrize("lead", [0, 3000])
+def test_keys_stay_what_they_were(key, lead):
+    corpus = [["7", "a", "b"]] * lead + [["a", key, "7"], [], [key, "c", key]]
+    ours, theirs = (cls(corpus, **SMALL, epochs=1) for cls in (Word2Vec, models.Word2Vec))
     assert list(map(repr, ours.wv.index_to_key)) == list(map(repr, theirs.wv.index_to_key))
+    np.testing.assert_equal(ours.wv.expandos, theirs.wv.expandos)
     assert ours.syn1neg.any(axis=1).all()
+
+
+def test_the_numbers_of_an_array_are_keys():
     assert set(Word2Vec(np.array([[30, 10, 20]]), **SMALL).wv.index_to_key) == {10, 20, 30}
 
 

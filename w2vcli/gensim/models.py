@@ -10,6 +10,7 @@ from pathlib import Path
 from queue import Queue
 from typing import Any, Self
 
+import numpy as np
 from gensim.models import fasttext, word2vec
 
 from w2vcli.base.errors import W2VError
@@ -88,6 +89,10 @@ class Word2Vec(word2vec.Word2Vec):
         if _COUNTED in self.__dict__:
             self.__dict__[_COUNTED] = text
         return text.words, text.sentences
+
+    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        sums = np.cumsum(np.asarray(self.wv.expandos.get("count", ()), np.float64) ** self.ns_exponent)
+        self.cum_table = np.round(sums / sums[-1:] * domain).astype(np.uint32)
 
     @functools.wraps(word2vec.Word2Vec.train)
     def train(self, *args: Any, **kwargs: Any) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count, repeat
 from pathlib import Path
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 from w2vcli.base.files import PathLike
 from w2vcli.base.progress import ignore_progress
 from w2vcli.base.reading import Reading
+from w2vcli.corpus.hashing import PADDING
+from w2vcli.corpus.lexicon import Lexicon, spans_of
 from w2vcli.corpus.reader import scan_corpus
 from w2vcli.corpus.splitting import DROPPED, LINE_END, renumber, tally
 from w2vcli.corpus.store import IdStore
@@ -56,26 +59,51 @@ def is_fixed(corpus: Any) -> bool:
     return isinstance(corpus, Path) or type(corpus) in (LineSentence, PathLineSentences, Text8Corpus)
 
 
+class Numbering:
+    """Numbers keys by first appearance: with a `Lexicon` while all are text, and from then on with a slower dict."""
+
+    def __init__(self) -> None:
+        self._lexicon = Lexicon()
+        self._dict: dict[Hashable, int] = {}
+
+    def keys(self) -> list[Hashable]:
+        return list(self._dict or chain.from_iterable(self._lexicon.batches()))[1:]
+
+    def __call__(self, tokens: list[Any], ends: list[int]) -> NDArray[np.int32]:
+        """At each of `ends`, the last token among them, `tokens` has "", which gets 0."""
+        if not self._dict:
+            with suppress(TypeError, UnicodeEncodeError):
+                text, spans = spans_of(tokens)
+                has_zero_byte = spans[-1, 1] != len(text) - PADDING
+                empty = np.count_nonzero(spans[:, 0] == spans[:, 1])
+                if type(tokens[0]) is str and not has_zero_byte and empty == len(ends):
+                    return self._lexicon.add(text, spans)
+            numbers = count()
+            self._dict = defaultdict(numbers.__next__, zip([_END, *self.keys()], numbers, strict=False))
+        for end in ends:
+            tokens[end] = _END
+        return np.fromiter(map(self._dict.__getitem__, tokens), np.int32, len(tokens))
+
+
 def read_sentences(sentences: Iterable[Any], only: Container[Hashable] | None = None) -> Pass:
-    """A key is anything hashable, and a dict tells keys apart, as in gensim. Our tokeniser would make text of them."""
-    numbers = defaultdict(count(1).__next__, {_END: 0})
+    """A key is anything hashable, as in gensim. With `only`, others are passed over, and take no memory."""
+    numbering = Numbering()
     held: list[Hashable] = []
+    ends: list[int] = []
     seen = words = longest = 0
     with IdStore(None) as store:
-
-        def flush() -> None:
-            store.append(np.fromiter(map(numbers.__getitem__, held), np.int32, len(held)))
-            held.clear()
-
         for sentence in sentences:
             length = len(sentence)
             seen, words, longest = seen + 1, words + length, length if length > longest else longest
             held.extend(sentence if only is None else filter(only.__contains__, sentence))
-            held.append(_END)
+            ends.append(len(held))
+            held.append("")
             if len(held) >= BATCH:
-                flush()
-        flush()
-        return Pass(list(numbers)[1:], store.array(), seen, words, longest)
+                store.append(numbering(held, ends))
+                held, ends = [], []
+        if held:
+            store.append(numbering(held, ends))
+        return Pass(numbering.keys(), store.array(), seen, words, longest)
 
 
 def read_file(path: PathLike, threads: int) -> Pass:

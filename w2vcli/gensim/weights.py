@@ -112,7 +112,8 @@ class Weights:
         block = tuning.block_size(algorithm, len(tokens), threads, False)
         streams = 1 if threads == 1 else max(threads, constants.FEWEST_STREAMS)
         self.schedule = Schedule(replace(settings, epochs=1), len(tokens), block, streams)
-        self.engine = Hogwild(algorithm, tokens, self.schedule, threads, threads)
+        endless = replace(self.schedule, settings=replace(settings, epochs=MAX_EPOCHS))  # so that slices are long
+        self.engine = Hogwild(algorithm, tokens, endless, threads, threads)
         for array, rows, own in self._pieces():
             own[:] = array[rows]
         self._bound = DIVERGED_VALUE * max(self._largest(), 1)
