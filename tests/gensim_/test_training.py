@@ -207,6 +207,14 @@ def test_an_iterator_that_runs_out_is_trained_on_all_the_same(sentences):
         Word2Vec((sentence for sentence in sentences), **SMALL)
 
 
+def test_a_subclass_may_count_another_corpus(sentences):
+    class Fixed(Word2Vec):
+        def build_vocab(self, **_):
+            super().build_vocab([["a0"], ["a1"]])
+
+    assert Fixed(sentences, **SMALL).syn1neg.any()
+
+
 def test_a_file_trains_as_its_lists_do(sentences, write):
     path = write("\ufeff" + "\r\n".join(map(" ".join, sentences)))
     assert np.array_equal(Word2Vec(corpus_file=path, **SMALL).wv.vectors, Word2Vec(sentences, **SMALL).wv.vectors)

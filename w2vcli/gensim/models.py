@@ -18,23 +18,28 @@ from w2vcli.gensim.passes import Pass, is_fixed, read_file, read_sentences
 from w2vcli.gensim.weights import Weights, keep_shares, threads_of
 
 _COUNTED = "_w2v_counted"  # an attribute that only lasts from the start of the constructor to its `train`
+_STEPS = {"_do_train_job", "_do_train_epoch", "_train_epoch", "_train_epoch_corpusfile", "_job_producer"}
 
 
 class Run:
     """One call of `train`. While nothing can change the corpus or look at the model, both stay in the engine."""
 
-    def __init__(self, model: Any, counted: Pass | None) -> None:
-        self.model, self.unused = model, counted
+    def __init__(self, model: Any, counted: tuple[Any, Pass] | None) -> None:
+        """`counted` is the corpus that the constructor has just counted, and that pass."""
+        self.model = model
+        self.source: Any = counted[0] if counted else None
+        self.unused = counted[1] if counted else None
         self.text: Pass | None = None
         self.weights: Weights | None = None
 
     def prepare(self, corpus: Any, watched: bool) -> Pass:
         """Bring `weights` up to date for an epoch. There are none if there is nothing to train on."""
         model = self.model
-        if watched or not (self.text or self.unused) or not is_fixed(corpus):
+        known = corpus is self.source or (isinstance(corpus, Path) and corpus == self.source)
+        if watched or not (known and is_fixed(corpus)):
             fresh = model._read(corpus)
-            spent = isinstance(corpus, Iterator) and not fresh.sentences and (self.text or self.unused)
-            self.unused = self.unused if spent else fresh
+            spent = known and isinstance(corpus, Iterator) and not fresh.sentences
+            self.source, self.unused = corpus, self.unused if spent else fresh
         if self.unused:
             self.store()
             self.text, self.unused = self.unused, None
@@ -70,11 +75,11 @@ class Word2Vec(word2vec.Word2Vec):
     def _scan_vocab(self, sentences: Any, progress_per: int, trim_rule: Any) -> tuple[int, int]:
         if self.max_vocab_size:  # what it prunes depends on when, and only gensim's count is pruned as it goes
             return super()._scan_vocab(sentences, progress_per, trim_rule)
-        return self._take_counts(read_sentences(self._checking_first(sentences)))
+        return self._take_counts(sentences, read_sentences(self._checking_first(sentences)))
 
     def scan_vocab(self, corpus_iterable: Any = None, corpus_file: Any = None, *args: Any, **kwargs: Any) -> Any:
         if corpus_file and not self.max_vocab_size:
-            return self._take_counts(self._read(Path(corpus_file)))
+            return self._take_counts(path := Path(corpus_file), self._read(path))
         return super().scan_vocab(corpus_iterable, corpus_file, *args, **kwargs)
 
     def _checking_first(self, sentences: Iterable[Any]) -> Iterator[Any]:
@@ -84,10 +89,10 @@ class Word2Vec(word2vec.Word2Vec):
                 super()._scan_vocab([sentence], 1, None)
             yield sentence
 
-    def _take_counts(self, text: Pass) -> tuple[int, int]:
+    def _take_counts(self, corpus: Any, text: Pass) -> tuple[int, int]:
         self.raw_vocab = defaultdict(int, zip(text.keys, text.counts().tolist(), strict=True))
         if _COUNTED in self.__dict__:
-            self.__dict__[_COUNTED] = text
+            self.__dict__[_COUNTED] = corpus, text
         return text.words, text.sentences
 
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
@@ -167,8 +172,7 @@ class FastText(fasttext.FastText, Word2Vec):
 
 def _has_own_step(cls: Any) -> bool:
     """As Doc2Vec has."""
-    base = fasttext.FastText if issubclass(cls, fasttext.FastText) else word2vec.Word2Vec
-    return any(getattr(cls, name) is not getattr(base, name) for name in ("_do_train_job", "_do_train_epoch"))
+    return any(vars(base).keys() & _STEPS for base in cls.__mro__ if base not in FastText.__mro__)
 
 
 @functools.cache
