@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from w2vcli.vectors.embeddings import Embeddings
+from w2vcli.vectors.formats.reader import read_contents
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.probabilities import Predictor
 from w2vcli.vectors.queries import BLOCK, Floats, Ids, _Best, on_all_cores
@@ -19,6 +22,22 @@ Scorer = Callable[[Sequence[Rows]], Floats]  # sessions × items, none negative
 class Recommendation(NamedTuple):
     word: str
     probability: float
+
+
+def _predicts(model: Model | None) -> bool:
+    return model is not None and len(model.output_vectors) + len(model.fork_vectors) > 0
+
+
+def whole_model(vectors: Embeddings, held: Model | None, stored: Path | None) -> Model | None:
+    """A model with the rows that predict: the one `held`, or else the one `stored`, if it still gives these vectors."""
+    if _predicts(held):
+        return held
+    if not (stored and stored.is_file() and _predicts(model := read_contents(stored, whole=True).model)):
+        return None
+    found, some = model.embeddings(len(vectors.words)), slice(None, None, len(vectors.words) // BLOCK + 1)
+    if found.words != vectors.words or found.dim != vectors.dim:
+        return None
+    return model if np.allclose(found.matrix[some], vectors.matrix[some], atol=1e-5) else None  # text rounds them
 
 
 def _at_a_time(items: int) -> int:

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count, islice, starmap
 from pathlib import Path
@@ -23,7 +22,7 @@ from w2vcli.vectors.formats.writer import write_vectors
 from w2vcli.vectors.inferred_reading import infer_reading
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
-from w2vcli.vectors.recommending import Recommendation, Scorer, best_items, model_scorer
+from w2vcli.vectors.recommending import Recommendation, Scorer, best_items, model_scorer, whole_model
 from w2vcli.vectors.spelling import UnknownWordMessage
 from w2vcli.vectors.subwords import Subwords
 
@@ -245,18 +244,7 @@ class Vectors(Embeddings):
 
     @cached_property
     def _whole(self) -> Model | None:
-        """The model with the rows that predict. A stored one counts only if it still gives these vectors."""
-        if _predicts(self._model):
-            return self._model
-        if not (self._stored and self._stored.is_file()):
-            return None
-        model = read_contents(self._stored, whole=True).model
-        found, some = model.embeddings(len(self)), slice(None, None, len(self) // BLOCK + 1)
-        if found.words != self.words or found.dim != self.dim or not _predicts(model):
-            return None
-        if not np.allclose(found.matrix[some], self.matrix[some], atol=1e-5):  # text rounds them
-            return None
-        return replace(model, input_vectors=self._model.input_vectors) if self._recorded and self._model else model
+        return whole_model(self, self._model, self._stored)
 
     @cached_property
     def _scorer(self) -> tuple[Scorer, int]:
@@ -350,10 +338,6 @@ def read_vectors(
     if contents.format != "model":
         vectors._recorded = None  # fastText's files have counts, but don't say how their text was read
     return vectors
-
-
-def _predicts(model: Model | None) -> bool:
-    return model is not None and len(model.output_vectors) + len(model.fork_vectors) > 0
 
 
 def _spelling(word: Word) -> str:
