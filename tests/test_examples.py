@@ -39,6 +39,12 @@ def test_baskets_get_items_of_the_same_occasion(example):
         assert any(items <= set(occasion) for occasion in names["OCCASIONS"])
 
 
+def test_people_get_neighbours_from_their_own_club(example):
+    _, output = example("graph.py")
+    assert len(re.findall(r"Near (\w+)-\d+: \1-\d+, \1-\d+, \1-\d+\n", output)) == 3
+    assert float(re.search(r"model: ([\d.]+)%", output)[1]) > 80
+
+
 def test_the_reference_experiment_prints_its_own_figures(example, tmp_path):
     with pytest.raises(SystemExit, match="w2v fetch text8"):
         example("reference_experiment.py")

@@ -31,13 +31,17 @@ class EdgeLayout(NamedTuple):
     header: list[str] | None
     above: int  # lines before the first edge
     width: int  # cells in the longest of the first rows
-    marked_names: bool  # whether names may start with # or %, so that a comment needs a space after its mark
     attributes: bool  # whether lines end with a dict, as NetworkX writes them
 
     def cleaned(self, lines: str) -> str:
-        """With comments blanked, and the weight in place of each dict."""
+        """With comments blanked, and the weight in place of each dict.
+
+        In a table, and where an edge's second name starts with # or %, a comment needs a space after its mark.
+        """
         if "#" in lines or "%" in lines:
-            lines = (_SPACED_COMMENT if self.marked_names else _LINE_COMMENT).sub("", lines)
+            mark = re.escape(self.separator or " \t")
+            marked_names = self.header or re.search(rf"(?m)^(?![#%]+\s)[^\n{mark}]+[{mark}]+ ?[#%]\w", lines)
+            lines = (_SPACED_COMMENT if marked_names else _LINE_COMMENT).sub("", lines)
             lines = lines if self.separator else _LAST_COMMENT.sub("", lines)
         return _ATTRIBUTES.sub(r"\1", lines) if self.attributes else lines
 
@@ -78,10 +82,10 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 def find_edge_layout(sample: str, separator: str | None = None, column: str | None = None) -> EdgeLayout:
     """From some whole lines. A first row that holds `column` is a header, unless that is a number."""
-    marked = bool(re.search(rf"(?m)^(?![#%]+\s).*[ {SEPARATORS}][#%]\w", sample))
     attributes = bool(re.search(r"(?m)\s\{('.*)?\}$", sample))
-    layout = EdgeLayout(None, None, 0, 0, marked, attributes)
-    lines = [line.strip() for line in layout.cleaned(sample).split("\n") if line.strip()]
+    layout = EdgeLayout(None, None, 0, 0, attributes)
+    text = layout.cleaned(sample).strip() or _SPACED_COMMENT.sub("", sample)  # every name may start with a mark
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
     layout = layout._replace(separator=separator or _separator(lines))
     if not (rows := layout.rows(sample)):
         return layout
@@ -93,7 +97,7 @@ def find_edge_layout(sample: str, separator: str | None = None, column: str | No
     if not (named or _is_header(first, body)):
         return layout
     numbered = body and all(len(row) == len(first) + 1 and row[-1] for row in body)  # as R writes its row names
-    return layout._replace(header=[""] * bool(numbered) + first, above=line, marked_names=True)
+    return layout._replace(header=[""] * bool(numbered) + first, above=line)
 
 
 def edge_columns(names: Sequence[str], headed: bool, walking: Walking, table: str) -> list[int]:

@@ -36,6 +36,13 @@ class Graph:
     def degrees(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    @property
+    def in_degrees(self) -> NDArray[np.int64]:
+        if not self.directed:
+            return self.degrees
+        np.add.at(degrees := np.zeros(len(self.names), np.int64), self.targets, 1)
+        return degrees
+
     def neighbors(self, node: int) -> NDArray[np.int32]:
         return self.targets[self.starts[node] : self.starts[node + 1]]
 
@@ -60,12 +67,11 @@ class Graph:
         rest = replace(self, starts=np.append(0, degrees.cumsum()), targets=self.targets[kept], weights=weights)
         return rest, np.concatenate(edges)
 
-    def hold_out(self, share: float, seed: int = 0) -> tuple["Graph", NDArray[np.int32]]:
+    def hold_out(self, share: float) -> tuple["Graph", NDArray[np.int32]]:
         """`split` for about this share of the edges.
 
-        The choice depends only on the seed and the names of an edge's ends, so it is the same however the edges are
-        ordered or stored. Arcs both ways between two nodes go together. For a second, separate set, call this on the
-        result with another seed.
+        The choice depends only on the names of an edge's ends, so it is the same however the edges are
+        ordered or stored. Arcs both ways between two nodes go together.
         """
-        hashes = np.fromiter((xxhash.xxh3_64_intdigest(name.encode(), seed) for name in self.names), np.uint64) | 1
+        hashes = np.fromiter((xxhash.xxh3_64_intdigest(name.encode()) for name in self.names), np.uint64) | 1
         return self.split(lambda pairs: hashes[pairs[:, 0]] * hashes[pairs[:, 1]] < share * 2.0**64)

@@ -10,7 +10,7 @@ MAX_WALKS = MAX_WALK_LENGTH = 1_000_000
 MAX_BIAS = 1e9  # of p, q and their inverses
 MAX_HOLD_OUT = 0.9
 
-# A graph's defaults for `Settings`, where they differ from those of text. More walks do more than more epochs would.
+# A graph's defaults for `Settings`, where they differ from those of text. For more training, add walks.
 GRAPH_SETTINGS: dict[str, Any] = {"epochs": 1}
 
 

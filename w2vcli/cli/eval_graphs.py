@@ -1,4 +1,4 @@
-"""The part of `w2v eval` for graphs. Add `graph_sets` to the command, and if either file is named, call `show`."""
+"""The part of `w2v eval` for graphs."""
 
 from collections.abc import Sequence
 from dataclasses import asdict

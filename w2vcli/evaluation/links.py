@@ -32,20 +32,13 @@ class Links:
         return replace(self, pairs=self.pairs[part], truth=self.truth[part])
 
 
-def _in_degrees(graph: Graph) -> NDArray[np.int64]:
-    if not graph.directed:
-        return graph.degrees
-    np.add.at(degrees := np.zeros(len(graph.names), np.int64), graph.targets, 1)
-    return degrees
-
-
 def draw_links(graph: Graph, edges: NDArray[np.integer], words: Sequence[str] | None = None) -> Links:
     """Some of `edges` and as many pairs that are an edge neither there nor in `graph`, the same ones every time.
 
     Only nodes that have an edge in `graph` are asked about and, with `words`, only those among them.
     """
     random, size = np.random.default_rng(0), len(graph.names)
-    usable = graph.degrees + _in_degrees(graph) > 0
+    usable = graph.degrees + graph.in_degrees > 0
     if words is not None:
         usable &= np.fromiter(map(set(words).__contains__, graph.names), bool)
 
@@ -117,7 +110,7 @@ def score_baselines(links: Links) -> dict[str, float]:
         return int(np.count_nonzero(many.take(many.searchsorted(few), mode="clip") == few))
 
     own = graph.has_arcs(links.pairs)
-    attachment = (graph.degrees[firsts] - own) * (_in_degrees(graph)[seconds] - own)
+    attachment = (graph.degrees[firsts] - own) * (graph.in_degrees[seconds] - own)
     return {
         "common neighbours": auc(np.fromiter(map(shared, firsts.tolist(), seconds.tolist()), np.int64), links.truth),
         "preferential attachment": auc(attachment, links.truth),

@@ -1,9 +1,4 @@
-"""Scoring vectors on edges that training never saw, beside what plain counting achieves.
-
-For a search: `rest, held = graph.hold_out(HELD_OUT)`, train on `walk_graph(rest, ...)`, and with
-`links = draw_links(rest, held)`, call `score_vectors(vectors, links[half])` and `score_baselines(links[half])`, all of
-`evaluation/links.py`.
-"""
+"""Scoring vectors on edges that training never saw, beside what plain counting achieves."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.base.errors import W2VError
+from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.graph import Graph
 from w2vcli.base.machine import choose_threads
-from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
+from w2vcli.base.progress import OnProgress, ignore_progress, log
 from w2vcli.base.reading import Reading
 from w2vcli.base.walking import Walking
 from w2vcli.corpus.graphs import read_graph, walk_graph
 from w2vcli.evaluation.links import HELD_OUT, draw_links, score_baselines, score_vectors
-from w2vcli.training.trainer import Trainer
+from w2vcli.runs.sessions import train_like
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.vectors import Vectors
 
@@ -53,16 +48,6 @@ def _edges_within(asked: Graph, graph: Graph) -> NDArray[np.int32]:
     return edges[(edges >= 0).all(axis=1)]
 
 
-def _retrained(model: Model, graph: Graph, threads: int, on_progress: OnProgress) -> Vectors:
-    log.info("The model has seen the edges to be predicted. Scoring one with its settings that has not.")
-    walking = model.reading.walking or Walking()
-    corpus = walk_graph(graph, walking, seed=model.settings.seed, threads=threads, on_progress=on_progress)
-    trainer = Trainer(corpus, model.settings, model.reading, threads=threads)
-    for result in trainer.slices():
-        on_progress(Progress("training", result.done, trainer.total, "tokens", result.loss, result.epoch))
-    return Vectors.of(trainer.model)
-
-
 def score_edges(
     vectors: Vectors,
     edges: Any,
@@ -80,27 +65,36 @@ def score_edges(
     edges are read, where that is not as in training.
     """
     model, threads = vectors.as_model(), choose_threads(threads)
+    for name in options.keys() - vars(Walking()).keys() - vars(Reading()).keys():
+        raise SettingsError(f"score_edges() has no option {name!r}.")
     given = {name: options.pop(name) for name in options.keys() & vars(Walking()).keys()}
-    walking = replace(model.reading.walking or Walking(), **given)
-    reading = replace(model.reading if model.reading.walking else Reading(), **options)
+    trained = model.reading.walking
+    walking, reading = (
+        replace(trained or Walking(), **given),
+        replace(model.reading if trained else Reading(), **options),
+    )
 
     def read(source: Any, how: Walking) -> Graph:
         return read_graph(source, how, reading, threads=threads, on_progress=on_progress)
 
     graph, retrain = read(edges if trained_on is None else trained_on, walking), False
     if trained_on is not None:
-        held = _edges_within(read(edges, replace(walking, directed=graph.directed, weighted=None, weight=None)), graph)
+        asked = read(edges, replace(walking, directed=graph.directed, weighted=False, weight=None))
+        held = _edges_within(asked, graph)
         known = graph.hold_out(walking.hold_out)[0] if walking.hold_out else graph
         if (seen := known.has_arcs(held)).any():
             log.info(f"Leaving out {seen.sum():,} of the {len(held):,} edges, because training saw them.")
         graph, held = known, held[~seen]
-    elif walking.hold_out:
+    elif walking.hold_out and walking.hold_out == (trained or walking).hold_out:
         graph, held = graph.hold_out(walking.hold_out)
     elif retrain := _was_trained_on(model, graph, threads):
-        graph, held = graph.hold_out(HELD_OUT)
+        graph, held = graph.hold_out(walking.hold_out or HELD_OUT)
     else:
         held = _edges_within(graph, graph)
-        log.info("Taking it that training saw none of these edges. To be fair to the baselines, add --trained-on.")
+        log.info("This is a prediction only if training saw none of these edges. Name those it saw with --trained-on.")
     links = draw_links(graph, held, vectors.words)
-    scored = _retrained(model, graph, threads, on_progress) if retrain else vectors
-    return LinkReport(int(links.truth.sum()), retrain, score_vectors(scored, links), score_baselines(links))
+    if retrain:
+        log.info("The model has seen the edges to be predicted. Scoring one with its settings that has not.")
+        corpus = walk_graph(graph, replace(walking, hold_out=0.0), seed=model.settings.seed, threads=threads)
+        vectors = train_like(model, corpus, threads, on_progress)
+    return LinkReport(int(links.truth.sum()), retrain, score_vectors(vectors, links), score_baselines(links))

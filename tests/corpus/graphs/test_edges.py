@@ -88,6 +88,7 @@ def test_weights(read, text, options):
         ("source,target\n#ai,bob\n", ["#ai", "bob"]),
         ("# tags\n#ai #ml\n#ml bob\n", ["#ai", "#ml", "bob"]),
         ("New York\tParis, Texas\nRome\tNew York\n", ["New York", "Paris, Texas", "Rome"]),
+        ("#ai,#ml\n#ml,#nlp\n", ["#ai", "#ml", "#nlp"]),
         ('"Doe, J",Roe\n', ["Doe, J", "Roe"]),
         ("caf\xe9 b\ncafe\u0301 c\nalone\n", ["caf\xe9", "b", "c", "alone"]),
     ],

@@ -6,7 +6,7 @@ import numpy as np
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.graph import Graph
-from w2vcli.base.progress import OnProgress, Progress, ignore_progress
+from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import display_name
 from w2vcli.base.walking import Walking
@@ -59,4 +59,6 @@ def read_graph(
             f"There are no edges in {display_name(files[0]) if len(files) == 1 else 'the graph'}. An edge is a line "
             "with two names, parted by spaces, a tab, a comma or --delimiter, and no weight of 0."
         )
+    if not graph.degrees.all() and len(lone := np.flatnonzero(graph.degrees + graph.in_degrees == 0)):
+        log.info(f"Nodes that have no edge, and so learn nothing: {len(lone):,}, such as {graph.names[lone[0]]!r}.")
     return graph
