@@ -40,6 +40,7 @@ def test_vectors_that_show_the_class_beat_the_commonest_label():
         "007 a\n007 b\n7 a\n",
         "# two nodes\n007\ta\tb\n7\ta",
         "\ufeffnode,label\r\n007,a\r\n007,b\r\n7,a\r\n8,\r\n",
+        "Our labels\nlabel,node\na,007\nb,007\na,7\n",
         ",id,size,class\n0,007,1,a\n1,007,2,b\n2,7,3,a\n",
     ],
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.progress import log
-from w2vcli.base.tables.layout import list_names
+from w2vcli.base.tables.layout import TITLE_ROWS, list_names
 from w2vcli.base.tables.reader import place_of
 from w2vcli.base.tables.rows import SEPARATORS, read_rows
 from w2vcli.base.walking import Walking
@@ -66,18 +66,28 @@ def _stem(name: str) -> str:
     return re.sub(r"(\d+|[ _.][abxy]|[AB])$", "", name)
 
 
+def _has_usual_names(row: list[str]) -> bool:
+    return sum(bool(_is_heading(cell)) for cell in row) > 1
+
+
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
     """Headings don't come again as cells. They stand over numbers, or are the usual words, or are like id1 and id2."""
     if len(first) > 2 and not first[0]:  # over a frame's index
         return True
-    cells = {cell for row in body for cell in row}
+    cells = {cell for row in body for cell in row if cell}
     if len(first) < 2 or any(cell in cells or _is_number(cell) for cell in first):
         return False
     columns = [[row[place] for row in body if place < len(row) and row[place]] for place in range(len(first))]
     if any(column and all(map(_is_number, column)) for name, column in zip(first, columns, strict=True) if name):
         return True
     twins = _stem(first[0]) == _stem(first[1]) and body and _stem(first[0]) not in map(_stem, cells)
-    return bool(twins) or sum(bool(_is_heading(cell)) for cell in first) > 1
+    return bool(twins) or _has_usual_names(first)
+
+
+def _title_rows(rows: list[list[str]]) -> int:
+    """A title has fewer cells than the header below it, which has the usual names."""
+    top = rows.index(max(rows, key=len))
+    return top if _has_usual_names(rows[top]) else 0
 
 
 def find_edge_layout(sample: str, separator: str | None = None, column: str | None = None) -> EdgeLayout:
@@ -89,6 +99,7 @@ def find_edge_layout(sample: str, separator: str | None = None, column: str | No
     layout = layout._replace(separator=separator or _separator(lines))
     if not (rows := layout.rows(sample)):
         return layout
+    rows = rows[_title_rows([list(filter(None, cells)) for _, cells in rows[: TITLE_ROWS + 1]]) :]
     (line, first), body = rows[0], [cells for _, cells in rows[1:]]
     layout = layout._replace(width=max(len(cells) for _, cells in rows))
     if sample.startswith("%%MatrixMarket"):  # its first row has the sizes

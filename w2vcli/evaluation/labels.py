@@ -48,7 +48,7 @@ def read_labels(path: PathLike) -> list[tuple[str, str]]:
     text = "\n".join([*read_lines(path), ""])
     layout = find_edge_layout(text[: text.find("\n", SAMPLE_SIZE) + 1 or None])
     rows = [cells for line, cells in layout.rows(text) if line > layout.above]
-    if (names := layout.header) and len(names) > 2:
+    if (names := layout.header) and (len(names) > 2 or (_names_label(names[0]) and not _names_label(names[1]))):
         labels = [at for at, name in enumerate(names) if _names_label(name)]
         others = [at for at, name in enumerate(names) if name and at not in labels]
         nodes = [at for at in others if _names_node(names[at])] or others

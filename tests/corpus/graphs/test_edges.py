@@ -50,6 +50,8 @@ def read(tmp_path):
         "blog friend\n1 2\n2 3\n",
         "Id,Target,Source,Type\n7,2,1,Directed\n8,3,2,Directed\n",
         'from,to,note\n1,2,"two\nlines, # and more"\n2,3,\n',
+        "source,target,\n1,2,\n2,3,\n",
+        "sep=,\nOur friends,\n\nsource,target\n1,2\n2,3\n",
         ",0,1\n0,1,2\n1,2,3\n",
         '"a" "b"\n"1" "1" "2"\n"2" "2" "3"\n',
         '{"source": 1, "target": 2}\n{"source": 2, "target": 3}\n',
@@ -89,7 +91,7 @@ def test_weights(read, text, options):
         ("# tags\n#ai #ml\n#ml bob\n", ["#ai", "#ml", "bob"]),
         ("New York\tParis, Texas\nRome\tNew York\n", ["New York", "Paris, Texas", "Rome"]),
         ("#ai,#ml\n#ml,#nlp\n", ["#ai", "#ml", "#nlp"]),
-        ('"Doe, J",Roe\n', ["Doe, J", "Roe"]),
+        ('"Doe, J","Roe\nR"\n', ["Doe, J", "Roe R"]),
         ("caf\xe9 b\ncafe\u0301 c\nalone\n", ["caf\xe9", "b", "c", "alone"]),
     ],
 )

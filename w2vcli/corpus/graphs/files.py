@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -91,7 +90,7 @@ def _weights(text: NDArray[np.uint8], spans: Spans) -> NDArray[np.float32]:
 
 
 class EdgeFiles:
-    """Reads files into one `lexicon`. Names keep any spaces around them, which `Tokenizer.respell` takes off."""
+    """Reads files into one `lexicon`. Names keep any spaces around them, which `read_graph` takes off."""
 
     def __init__(self, walking: Walking, reading: Reading, threads: int, on_read: Callable[[int], None]) -> None:
         self.walking, self.reading, self.on_read = walking, reading, on_read
@@ -141,7 +140,7 @@ class EdgeFiles:
         most = len(names) if layout.header else None if walking.source else MOST_CELLS
         self.line += layout.above
         blocks = map(layout.cleaned, chain([start.split("\n", layout.above)[-1]], blocks))
-        tokenizer = Tokenizer(replace(Reading(), delimiter=layout.separator))
+        tokenizer = Tokenizer(Reading(delimiter=layout.separator))
         if layout.separator:
             blocks = _whole_lines(map(str, tokenizer.blocks(blocks)))
         yield from self._edges(blocks, columns, None if layout.separator else tokenizer.classes, most)

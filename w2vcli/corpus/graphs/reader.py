@@ -9,6 +9,7 @@ from w2vcli.base.graph import Graph
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import display_name
+from w2vcli.base.tokens import trimmed
 from w2vcli.base.walking import Walking
 from w2vcli.corpus.graphs.building import build_graph
 from w2vcli.corpus.graphs.files import EdgeFiles
@@ -51,7 +52,7 @@ def read_graph(
     else:
         lexicon, *parts = object_edges(source, walking)
     respelt = Lexicon()
-    nodes = np.concatenate([respelt.add_words(reading.respell(map(str.strip, batch))) for batch in lexicon.batches()])
+    nodes = np.concatenate([respelt.add_words(reading.respell(map(trimmed, batch))) for batch in lexicon.batches()])
     directed = walking.directed if walking.directed is not None else is_networkx(source) and source.is_directed()
     graph = build_graph(respelt.words(np.arange(1, respelt.size)), nodes - 1, parts, directed)
     if not len(graph.targets):
