@@ -86,8 +86,8 @@ def test_classic_drops_every_departure_of_the_earlier_model(tmp_path):
     assert {name: getattr(chosen, name) for name in CLASSIC} == CLASSIC
 
 
-@pytest.mark.parametrize("parent", ["old.w2v"])
-@pytest.mark.parametrize("mode", [{}, {"cbow": True}], ids=str)
+@pytest.mark.parametrize("parent", ["old.w2v", "old.bin"])
+@pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 def test_a_small_update_keeps_what_was_learnt_and_places_a_new_word(tmp_path, mode, parent):
     """The update is 2% as large, and its old words come in random company. Unchecked, that wipes out their meaning."""
     old = w2vcli.train(planted_lines(20_000), tmp_path / "old.bin", save_model=tmp_path / "old.w2v", dim=32, **mode)

@@ -16,29 +16,26 @@ ROOM_TO_TRAIN = 3  # times the rows that were read: as inputs and outputs, with 
 
 
 @contextmanager
-def open_earlier(start: Path | Vectors | None, near: Path | None) -> Iterator[list[ModelStream]]:
-    """A list of the earlier model, if there is one. Pop it to train on, so that its rows are freed once copied.
+def open_earlier(start: Path | Vectors | None, near: Path | None) -> Iterator[ModelStream | None]:
+    """Our own files are read as their rows are needed.
 
-    Our own files are read as their rows are needed. Another format is read whole and, if memory is short, put aside
-    in ours, in a temporary folder beside `near`.
+    Another format is read whole and, if memory is short, put aside in ours, in a temporary folder beside `near`.
     """
     if start is None:
-        yield []
+        yield None
     elif isinstance(start, Vectors):
-        yield [ModelStream.of(start.as_model())]
+        yield ModelStream.of(start.as_model())
     elif is_model_file(start):
-        yield [stream_model(start)[0]]
+        yield stream_model(start)[0]
     elif not _is_short_of_memory(model := read_as_model(start)):
-        held = [ModelStream.of(model)]
-        del model
-        yield held
+        yield ModelStream.of(model)
     else:
         with suppress(OSError):
             cache_folder().mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".w2v-", dir=near.parent if near else cache_folder()) as folder:
             write_model(model, aside := Path(folder) / "earlier")
             del model
-            yield [stream_model(aside)[0]]
+            yield stream_model(aside)[0]
 
 
 def _is_short_of_memory(model: Model) -> bool:

@@ -206,7 +206,7 @@ def run(job: Job) -> TrainedVectors:
     threads = choose_threads(job.threads)
     with ExitStack() as stack:
         earlier = stack.enter_context(open_earlier(job.start_from, next(iter(outputs.files), None)))
-        choice, settings = settle(job, earlier[0].outline if earlier else None)
+        choice, settings = settle(job, earlier.outline if earlier else None)
         _note_idle_options(job, settings)
         _check_paths(job, choice, settings)
 
@@ -217,7 +217,7 @@ def run(job: Job) -> TrainedVectors:
         if outputs.checkpoint:
             facts = {
                 "workers": remote and f"{remote.workers} (of {remote.replicas} lanes)",  # as checkpoints have it
-                "from": fingerprint(earlier[0]) if earlier else None,
+                "from": fingerprint(earlier) if earlier else None,
             }
             checkpoint = Checkpoint(outputs.checkpoint, outputs, job.checkpoint_every, facts)
             inherited = vars(settings).keys() - job.options.keys() if earlier else ()
@@ -226,7 +226,7 @@ def run(job: Job) -> TrainedVectors:
         elif job.resume or job.checkpoint_every is not None:
             raise SettingsError("A checkpoint is kept beside the output. Name an output file.")
 
-        corpus = _read(job, choice, settings.seed, earlier[0].outline.vocabulary if earlier else None, threads)
+        corpus = _read(job, choice, settings.seed, earlier.outline.vocabulary if earlier else None, threads)
         choice.check(corpus.digest)
         choice = replace(choice, reading=replace(choice.reading, use_phrases=corpus.phrases))
         settings = complete(settings, corpus.vocabulary.counts)
@@ -237,7 +237,7 @@ def run(job: Job) -> TrainedVectors:
             settings,
             choice.reading,
             threads=threads,
-            earlier=earlier.pop() if earlier else None,
+            earlier=earlier,
             resumed=resumed,
             remote=remote,
         )

@@ -78,6 +78,7 @@ class Algorithm:
         self.batch = self.most_contexts if settings.cbow else 1 if settings.independent_negatives else batch
         self.uses[: shape.words] = self.targets * min(self.mean_contexts, self.batch)
         self.component_starts, self.components = given.components or _components(vocabulary, settings)
+        self.moves: NDArray[np.float64] | None = None  # in an update, the part of its move that each row keeps
         self.terms = self._row_terms(evidence or Evidence(counts < 0, counts, *[np.zeros_like(counts)] * 3))
 
     def frequency_loss(self) -> float:
@@ -113,7 +114,8 @@ class Algorithm:
         new = self._kept_by_row(evidence.new, evidence.new, evidence.new)
         rates[:] = row_terms.rates((old + new) * settings.epochs * self.mean_contexts) if settings.row_rates else 1
         if settings.retain and old.any():
-            rates *= row_terms.retained(old, new)
+            slower, self.moves = row_terms.retention(old, new)
+            rates *= slower
         if settings.freeze:
             rates[: shape.words][evidence.is_old] = rates[shape.words : shape.inputs] = 0
         counts = evidence.inputs + evidence.new

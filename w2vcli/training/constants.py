@@ -16,7 +16,7 @@ BIAS, RARE_COUNT = 2.3, 12  # without it, 40% of frequent words' neighbors in a 
 
 # Going on from an earlier model
 
-SHARE_POWER = 1.0
+LEAST_MOVE = 0.5  # that an old row keeps. With less, new words are left among rows that have gone back
 # Plain vectors are taken to have had counts that rise by rank with this slope from the least, as text's do. With none,
 # a small update would wreck them. Files in another order need the third: a part of what the new text suggests.
 ASSUMED_LEAST, ASSUMED_SLOPE, ASSUMED_SHARE = 5, 1.2, 0.25

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from collections.abc import Iterator
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.jit import kernel
 from w2vcli.base.options import flag, spelt
@@ -92,19 +93,31 @@ class Inheritance:
         new = self.vocabulary.counts - self._counted
         return Evidence(is_old, new, inputs, self._counted * self.has_forks, self._counted * self.has_outputs)
 
-    def carry_over(self, model: Model, algorithm: Algorithm) -> None:
-        """Copy what the earlier model has learnt into the rows that mean the same in this one."""
+    def _rows(self) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.float32]]]:
+        """The earlier rows that mean the same in this model, a block at a time, with their matrix and their places."""
         words, added = len(self.places), len(self.vocabulary) - len(self.places)
         for matrix, first, rows in self.earlier.blocks():
             numbers = np.arange(first, first + len(rows))
             if matrix == INPUTS:
-                model.input_vectors[
-                    np.append(self.places[first : first + len(rows)], numbers[numbers >= words] + added)
-                ] = rows
+                yield matrix, np.append(self.places[numbers[numbers < words]], numbers[numbers >= words] + added), rows
             elif matrix == OUTPUTS and self.has_outputs:
-                model.output_vectors[self.places[numbers]] = rows
+                yield matrix, self.places[numbers], rows
             elif matrix == FORKS and self.has_forks:
-                model.fork_vectors[numbers] = rows
+                yield matrix, numbers, rows
+
+    def take_back(self, model: Model, algorithm: Algorithm) -> None:
+        """At the end of the run, leave each old row only its part of the way that it has moved."""
+        if algorithm.moves is None or model.settings.subwords != self.earlier.outline.settings.subwords:
+            return
+        inputs, forks, outputs = np.split(algorithm.moves, [algorithm.shape.inputs, algorithm.shape.first_output])
+        for matrix, places, rows in self._rows():
+            moves = (inputs, outputs, forks[::-1])[matrix][places, None].astype(np.float32)
+            model.matrices[matrix][places] = rows + moves * (model.matrices[matrix][places] - rows)
+
+    def carry_over(self, model: Model, algorithm: Algorithm) -> None:
+        """Copy what the earlier model has learnt."""
+        for matrix, places, rows in self._rows():
+            model.matrices[matrix][places] = rows
         if model.settings.subwords and not self.earlier.outline.settings.subwords:
             seen = np.zeros(len(model.input_vectors), np.float32)
             _share_with_ngrams(model.input_vectors, algorithm.component_starts, algorithm.components, self.places, seen)

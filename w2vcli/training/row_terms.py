@@ -21,9 +21,15 @@ def rates(pairs: NDArray) -> NDArray[np.float64]:
     return np.minimum((constants.USUAL_PAIRS / np.maximum(pairs, 1)) ** constants.RATE_POWER, constants.MOST_RATE)
 
 
-def retained(old: NDArray, new: NDArray) -> NDArray[np.float64]:
-    """The factor on the rate of a row that has learnt from `old` tokens, and now gets `new` ones."""
-    return np.divide(new, old + new, out=np.ones(len(new)), where=old > 0) ** constants.SHARE_POWER
+def retention(old: NDArray, new: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For a row that has learnt from `old` tokens and now gets `new` ones: a factor on its rate, and one on its move.
+
+    Their product is the share of its tokens that are new. A low rate alone would not hold the row, since enough epochs
+    take it to wherever the new text alone would have it. So at the end it keeps only a part of its move.
+    """
+    share = np.divide(new, old + new, out=np.ones(len(new)), where=old > 0)
+    kept = np.maximum(share, constants.LEAST_MOVE)
+    return share / kept, kept
 
 
 def decays(kept: NDArray) -> NDArray[np.float64]:

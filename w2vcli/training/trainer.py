@@ -92,7 +92,7 @@ class Trainer:
         self.settings = settings = start.complete(settings, vocabulary.counts)
         shape = Shape.of(len(vocabulary), settings)
         shape.require_room()
-        inheritance = Inheritance(earlier, vocabulary, settings) if earlier else None
+        self._inheritance = inheritance = Inheritance(earlier, vocabulary, settings) if earlier else None
         self.algorithm = algorithm = Algorithm(vocabulary, settings, inheritance.evidence() if inheritance else None)
         threads = threads or choose_threads(None)
         isolated = bool(remote) or settings.reproducible
@@ -151,6 +151,11 @@ class Trainer:
                 left = seconds * (schedule.turns - turns.end) / len(turns.blocks)
                 log.info(_SOFTMAX_WARNING, f"{self.algorithm.shape.words:,}", show_duration(left))
                 warn = False
+            if self._inheritance and state.turn == schedule.turns:
+                try:
+                    self._inheritance.take_back(self.model, self.algorithm)
+                except W2VError as error:  # the run is still worth having
+                    log.warning("The old rows moved further than they should, as --from can't be read again. %s", error)
             self.check_values(rows=64)
             yield SliceResult(turns.epoch + 1, self.total * turns.end // schedule.turns, loss, float(turns.rates[-1]))
         if not state.pairs:
