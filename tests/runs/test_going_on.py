@@ -88,20 +88,28 @@ def test_classic_drops_every_departure_of_the_earlier_model(tmp_path):
 
 @pytest.mark.parametrize("parent", ["old.w2v", "old.bin"])
 @pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
-def test_a_small_update_keeps_what_was_learnt_and_places_a_new_word(tmp_path, mode, parent):
-    """The update is 2% as large, and its old words come in random company. Unchecked, that wipes out their meaning."""
+def test_an_update_keeps_what_was_learnt_and_places_a_new_word(tmp_path, mode, parent):
+    """In the first update the old words come in random company. Unchecked, that wipes out their meaning."""
     old = w2vcli.train(planted_lines(20_000), tmp_path / "old.bin", save_model=tmp_path / "old.w2v", dim=32, **mode)
-    noise = np.random.default_rng(0).choice(old.words, (200, 7)).tolist()
-    renamed = [[word.replace("3/4", "new") for word in line] for line in planted_lines(9000, 1) if "3/4" in line]
-    update = {"corpus": noise + renamed, "start_from": tmp_path / parent, "epochs": 30, **mode}
+
+    def updated(lines, **options):
+        return w2vcli.train(lines, start_from=tmp_path / parent, **mode, **options)
 
     def drift(vectors):
         return np.mean([1 - vectors.similarity(word, old[word]) for word in old.words])
 
-    new = w2vcli.train(**update)
+    noise = np.random.default_rng(0).choice(old.words, (200, 7)).tolist()
+    assert drift(updated(noise)) < min(drift(updated(noise, retain=False)) / 5, 0.05)
+    new = updated([[word.replace("3/4", "new") for word in line] for line in planted_lines(1500, 1)])
     assert planted_accuracy(new) > 0.9
-    assert drift(new) < drift(w2vcli.train(**update, retain=False)) / 3
     assert new.neighbors("new", 1, among=[word for word in old.words if "/" in word])[0].word == "3/4"
+
+
+def test_after_a_large_update_a_word_is_between_its_two_meanings(tmp_path):
+    swap = {"3/4": "7/1", "7/1": "3/4"}
+    old = w2vcli.train(planted_lines(9000), dim=32)
+    new = w2vcli.train([[swap.get(word, word) for word in line] for line in planted_lines(9000, 1)], start_from=old)
+    assert new.similarity("3/4", old["3/4"]) == pytest.approx(new.similarity("3/4", old["7/1"]), abs=0.15)
 
 
 def test_plain_vectors_stay_protected_in_the_models_that_are_saved_from_them(tmp_path):

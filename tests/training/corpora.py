@@ -1,6 +1,7 @@
 """Small corpora, and trainers on them."""
 
 import numpy as np
+import pytest
 
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
@@ -17,14 +18,12 @@ KINDS, ROLES = 12, 6
 
 
 def trainer_on(lines, threads=1, simulated=None, **settings):
+    """With as many threads as are asked for, however small the corpus."""
     reading = Reading(min_count=1)
-    return Trainer(
-        read_corpus(lines, reading, threads=1),
-        Settings(**settings),
-        reading,
-        threads=threads,
-        simulated_threads=simulated,
-    )
+    corpus = read_corpus(lines, reading, threads=1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("w2vcli.training.cpu.tuning.most_threads", lambda *_: 1000)
+        return Trainer(corpus, Settings(**settings), reading, threads=threads, simulated_threads=simulated)
 
 
 def finish(trainer):

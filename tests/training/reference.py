@@ -17,8 +17,11 @@ def softmax_loss(matrix, inputs, outputs, labels, cbow):
     return (np.log(np.exp(scores).sum(axis=1)) - scores @ labels).sum()
 
 
-def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None):
-    """Change `matrix` by one minibatch, and return the loss before it. `terms` has each row's rate, decay and bias."""
+def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None, chosen=0):
+    """Change `matrix` by one minibatch, and return the loss before it.
+
+    `terms` has each row's rate, decay and bias. The `chosen` input decays in the place of all.
+    """
     rates, decays, biases = terms or (np.ones(len(matrix)), np.zeros(len(matrix)), np.zeros(len(matrix)))
     x = hidden(matrix, inputs, cbow)
     scores = x @ matrix[outputs].T + hidden(biases[:, None], inputs, cbow)
@@ -33,8 +36,9 @@ def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None)
         gradient += np.outer(g[:, k], matrix[output])
         matrix[output] += rates[output] * g[:, k] @ x
     for i, row in enumerate(inputs):
-        matrix[row] += rates[row] * (gradient[0 if cbow else i] - rate * decays[row] * matrix[row])
-    matrix[outputs[0]] *= 1 - rate * rates[outputs[0]] * decays[outputs[0]]
+        matrix[row] += rates[row] * gradient[0 if cbow else i]
+    for row, uses in ((outputs[0], 1), (inputs[chosen], len(inputs))):
+        matrix[row] *= 1 - rate * uses * rates[row] * decays[row]
     return loss
 
 

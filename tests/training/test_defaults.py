@@ -95,3 +95,9 @@ def test_a_run_that_learns_nothing_says_so_and_why(caplog, lines, options, cause
 def test_a_count_is_not_taken_for_a_sample():
     with pytest.raises(w2vcli.W2VError, match="not a count"):
         w2vcli.train(planted_lines(50), sample=100)
+
+
+@pytest.mark.parametrize(("lines", "used"), [(10, 2), (1000, 12), (9000, 64)])
+def test_no_more_threads_are_used_than_a_corpus_can_bear(monkeypatch, lines, used):
+    monkeypatch.setattr("w2vcli.base.machine.usable_cores", lambda: 64)
+    assert w2vcli.train(planted_lines(lines), epochs=30, dim=4, min_count=1).summary.threads == used

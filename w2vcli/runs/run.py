@@ -244,7 +244,7 @@ def run(job: Job) -> TrainedVectors:
         if trainer.state.turn:
             log.info("Resuming at %.0f%% of the run.", 100 * trainer.state.turn / trainer.schedule.turns)
         vectors = _train(job, trainer, checkpoint, threads)
-    return TrainedVectors(vectors, summarise(corpus, trainer, outputs, threads, time.perf_counter() - began))
+    return TrainedVectors(vectors, summarise(corpus, trainer, outputs, time.perf_counter() - began))
 
 
 def _connect(job: Job, settings: Settings) -> AbstractContextManager[Remote | None]:

@@ -60,7 +60,7 @@ def _merging_options(words: Sequence[str], reading: Tokenising) -> list[str]:
     return [option for option, count in alike.items() if count >= max(3, len(frequent) / 50)]
 
 
-def summarise(corpus: Corpus, trainer: Trainer, outputs: Outputs, threads: int, seconds: float) -> Summary:
+def summarise(corpus: Corpus, trainer: Trainer, outputs: Outputs, seconds: float) -> Summary:
     return Summary(
         files=len(corpus.files),
         tokens_read=corpus.tokens_read,
@@ -74,7 +74,7 @@ def summarise(corpus: Corpus, trainer: Trainer, outputs: Outputs, threads: int, 
         loss=trainer.state.losses,
         seconds=seconds,
         training_seconds=trainer.state.seconds,
-        threads=threads,
+        threads=trainer.threads,
         settings=trainer.settings,
         output=str(outputs.vectors) if outputs.vectors else None,
         format=outputs.format,

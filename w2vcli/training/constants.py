@@ -27,11 +27,11 @@ BLOCK = 1024  # tokens that a thread takes at a time. With more, the threads wai
 REPLICA_BLOCK = 8192  # at most, for a replica. With many words, small blocks spend their time copying rows
 BLOCK_COST = 4e8  # multiply-adds in a block, at most. With huge windows or rows, Ctrl-C would go unheard
 ROUNDS = 1250  # blocks for each thread or replica in a run, at least. With fewer, their copies go stale
-FEWEST_STREAMS = 4  # that several threads read without --shuffle. With fewer, vectors lean toward the last text
+FEWEST_STREAMS = 4  # that several threads read without --shuffle. With one, the last text counts most: a point lost
 
 # Negatives
 
-REUSE, REPLICA_REUSE = 4, 8  # windows that share a draw. Fewer wait on memory, and more lower the scores
+REUSE = 8  # windows that share a draw of negatives. With fewer, steps wait on memory
 REUSE_ABOVE = 10_000  # words. With fewer, all rows are in cache anyway, and reuse only lowers the scores
 REUSE_GAP = 16  # steps between two uses of a draw. Nearer ones have the same context, and farther ones miss the cache
 
@@ -39,9 +39,9 @@ REUSE_GAP = 16  # steps between two uses of a draw. Nearer ones have the same co
 
 HALF = 1.0  # uses × rate that close half of a row's error. Twice this lets a small vocabulary oscillate
 # Among many words, most uses of an output row are as an easy negative, which hardly moves it. So in replicas it gets
-# another HALF for each so many words, up to a limit. Without that, they learn more slowly than threads.
-WORDS_A_HALF, MOST_HALVES, MOST_CBOW_HALVES = 10_000, 3, 6
-SPARED = 0.75  # of a thread's own copy, left out of the damping. Two threads would score under one
+# another HALF for each so many words, up to a limit. Without that, they score a point lower.
+WORDS_A_HALF, MOST_HALVES = 10_000, 3
+SPARED = 0.75  # of a thread's own copy, left out of the damping. Two threads would score half a point lower
 
 # Hot rows. Shared, they travel between cores at every step. All threads together copy the first number, since more
 # threads damp them more, but each copies at least the second.

@@ -1,12 +1,12 @@
 """Going on from an earlier model: its settings, its rows, and how much text stands behind each of them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from collections.abc import Iterator
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.jit import kernel
 from w2vcli.base.options import flag, spelt

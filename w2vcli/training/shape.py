@@ -57,7 +57,7 @@ class Shape:
         if rows > MAX_ROWS:
             raise W2VError(f"A model can have {MAX_ROWS:,} rows, and this one would have {rows:,}. {remedy}")
         require_memory(
-            4 * (rows * (self.width + 3) + self.result_rows * self.dim),
+            4 * (rows * (self.width + 8) + self.result_rows * self.dim),
             f"A model of {self.inputs:,} × {self.dim:,}",
             remedy,
         )

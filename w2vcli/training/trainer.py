@@ -94,12 +94,13 @@ class Trainer:
         shape.require_room()
         self._inheritance = inheritance = Inheritance(earlier, vocabulary, settings) if earlier else None
         self.algorithm = algorithm = Algorithm(vocabulary, settings, inheritance.evidence() if inheritance else None)
-        threads = threads or choose_threads(None)
+        most = tuning.most_threads(algorithm, len(tokens))
+        self.threads = threads = min(threads or choose_threads(None), most)
         isolated = bool(remote) or settings.reproducible
         if remote:
             streams = slots = remote.workers * remote.replicas
         else:
-            slots = REPLICAS if isolated else simulated_threads or threads
+            slots = REPLICAS if isolated else min(simulated_threads or threads, most)
             streams = 1 if settings.shuffle or slots == 1 else max(slots, constants.FEWEST_STREAMS)
         block = tuning.block_size(algorithm, len(tokens), slots, isolated)
         self.state = state = resumed[1] if resumed else State(block, streams, gathered=True)

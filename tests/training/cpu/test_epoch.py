@@ -163,9 +163,9 @@ def test_the_leaf_probabilities_of_a_trained_tree_sum_to_one():
 
 @pytest.mark.parametrize("cbow", [False, True])
 @pytest.mark.parametrize("departures", [{}, {"row_rates": True, "weight_decay": 1, "bias": True}], ids=str)
-@pytest.mark.parametrize(("words", "skip_gram_reuse"), [(40, 1), (10_500, 4)])
+@pytest.mark.parametrize(("words", "skip_gram_reuse"), [(40, 1), (10_500, 8)])
 def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_reuse, departures, cbow):
-    """With many words, skip-gram uses each draw of negatives four times, 16 steps apart."""
+    """With many words, skip-gram uses each draw of negatives eight times, 16 steps apart."""
     line = [*zipf_lines(1, 500, 40)[0], *range(words)]
     settings = PLAIN | departures | {"fixed_window": True, "window": 2, "dim": 8, "lr": 0.05}
     with pytest.MonkeyPatch.context() as patch:
@@ -186,9 +186,8 @@ def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_re
         drawn = [reference.negative(alias, draws, first + k) for k in range(5)]
         outputs = np.array([word, *(other for other in drawn if other != word)])
         rate = 0.05 * (1 - block / trainer.schedule.blocks)
-        loss += reference.step(
-            expected, context, shape.first_output + outputs, outputs == word, cbow, rate, terms=terms
-        )
+        rows, chosen = shape.first_output + outputs, step * 157 % 256 * len(context) // 256
+        loss += reference.step(expected, context, rows, outputs == word, cbow, rate, terms=terms, chosen=chosen)
 
     finish(trainer)
     np.testing.assert_allclose(trainer.engine.matrix[: shape.rows], expected, atol=2e-3)

@@ -24,7 +24,7 @@ WORDS = 45
 
 
 def _take_one_step(work, scratch, rate):
-    take_steps(work, scratch, signed(0), signed(1), rate)
+    take_steps(work, work.terms, scratch, signed(0), signed(1), rate)
 
 
 _take_one_step.__module__ = take_steps.__module__  # the cache then follows that module's sources

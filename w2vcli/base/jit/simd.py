@@ -206,11 +206,14 @@ class Code:
 def emitted(function: Callable[..., Value | None]) -> Callable[..., Any]:
     """Make `function(code, ...)` callable from kernels, without its first argument.
 
-    Arrays arrive as `Pointer`s, integers as 64-bit `Value`s and floats as 32-bit ones. It may return an integer.
+    Arrays arrive as `Pointer`s, integers as 64-bit `Value`s and floats as 32-bit ones. None stays None, and
+    so chooses at compile time. It may return an integer.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        def wrap(kind: Any, value: Any) -> Pointer | Value:
+        def wrap(kind: Any, value: Any) -> Pointer | Value | None:
+            if kind == types.none:
+                return None
             if isinstance(kind, types.Array):
                 return Pointer(builder, *array_data(context, builder, kind, value))
             wanted = types.float32 if isinstance(kind, types.Float) else types.int64

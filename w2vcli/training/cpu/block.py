@@ -14,16 +14,14 @@ from w2vcli.training.cpu.hot_rows import HotRows, merge_hot_rows, shift_run
 from w2vcli.training.cpu.pairs import Text, list_batches, open_block
 from w2vcli.training.cpu.scratch import LOSS, PAIRS, PREDICTIONS, RATE, Scratch, batches_of, copies_of, decisions_of
 from w2vcli.training.cpu.softmax import forward_softmax
-from w2vcli.training.cpu.step import average, forward, shrink, update_all, update_each
-from w2vcli.training.row_terms import RowTerms
+from w2vcli.training.cpu.step import BIAS, DECAY, TERMS, average, forward, shrink, update_all, update_each
 
 
 class Work(NamedTuple):
     """What is trained, and how."""
 
     matrix: np.ndarray  # float32: the input rows, the forks, the output rows, and then each slot's own rows
-    terms: RowTerms  # for each of those rows
-    regularised: bool  # whether any decay or bias is not zero
+    terms: np.ndarray | None  # float32: a rate, a decay and a bias for each of those rows, unless all are as in C
     cbow: bool
     summed: bool  # see `Given`
     room: int  # steps listed at a time
@@ -35,18 +33,22 @@ class Work(NamedTuple):
 
 
 @inner
-def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float) -> None:
-    """Take the `count` steps that are listed, and add to the slot's totals."""
+def take_steps(work: Work, terms: np.ndarray | None, scratch: Scratch, slot: int, count: int, rate: float) -> None:
+    """Take the `count` steps that are listed, and add to the slot's totals.
+
+    `terms` is `work.terms`: Numba drops a branch on None only for an argument.
+    """
     matrix, width, losses = work.matrix, work.matrix.shape[1], work.losses
     batches, decisions = batches_of(scratch, slot), decisions_of(scratch, slot)
     mean, g, odds = scratch.mean_row[slot], scratch.g[slot], scratch.odds[slot]
-    rates, decays, biases = work.terms
     exponents = odds.view(np.int32)
     for lane in range(LANES):
         odds[lane], exponents[LANES + lane] = 1, 0
     loss = 0.0
     for step in range(count):
         prefetch(matrix, batches.coming[step] * width, width)
+        if terms is not None:
+            prefetch(terms, batches.coming[step] * TERMS, 1)
         inputs, m = batches.inputs[np.uint64(batches.starts[step]) :], batches.starts[step + 1] - batches.starts[step]
         entries = decisions.entries[np.uint64(decisions.starts[step]) :]
         n = decisions.starts[step + 1] - decisions.starts[step]
@@ -54,24 +56,26 @@ def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float)
         if work.cbow:
             average(matrix, width, inputs, m, mean[0], np.float32(1) / np.float32(1 if work.summed else m))
             hidden, hidden_count = mean, 1
-            if work.regularised:
+            if terms is not None:
                 total = np.float32(0)
                 for i in range(m):
-                    total += biases[np.uint32(inputs[i])]
-                biases[np.uint32(mean[0])] = total / np.float32(m)
+                    total += terms[np.uint64(inputs[i] * TERMS + BIAS)]
+                terms[np.uint64(mean[0] * TERMS + BIAS)] = total / np.float32(m)
         if losses.softmax_words:
             entries, n = losses.every_word, losses.softmax_words
             loss += forward_softmax(matrix, hidden, hidden_count, entries, n, batches.targets[step], g, rate)
         else:
-            forward(matrix, biases, width, hidden, hidden_count, entries, n, g, rate / m if work.summed else rate, odds)
+            forward(matrix, width, terms, hidden, hidden_count, entries, n, g, rate / m if work.summed else rate, odds)
         if work.summed:  # g is divided by m for the inputs' sake, so the output rows need m times the sum
             average(matrix, width, inputs, m, mean[0], np.float32(m))
         if work.cbow:
-            update_all(matrix, rates, decays, width, inputs, m, entries, n, g, rate, mean[0])
+            update_all(matrix, width, terms, inputs, m, entries, n, g, mean[0])
         else:
-            update_each(matrix, rates, decays, width, inputs, m, entries, n, g, rate)
-        if work.regularised:
-            shrink(matrix, decays, width, entries[0] >> 1, rate)
+            update_each(matrix, width, terms, inputs, m, entries, n, g)
+        if terms is not None:  # weight decay: of the target, and of one input in the place of all, which is quicker
+            target, chosen = entries[0] >> 1, inputs[np.uint64((step * 157 & 255) * m >> 8)]
+            shrink(matrix, width, target, rate * terms[np.uint64(target * TERMS + DECAY)])
+            shrink(matrix, width, chosen, rate * m * terms[np.uint64(chosen * TERMS + DECAY)])
     for lane in range(LANES):
         loss += math.log(np.float64(odds[lane])) + exponents[LANES + lane] * math.log(2)
     scratch.totals[slot, LOSS] += loss
@@ -107,5 +111,5 @@ def train_block(work: Work, scratch: Scratch, slot: int, block: int, key: int, r
             shift_run(batches.inputs, batches.starts[count], signed(0), hot.inputs, first_hot)
             shift_run(batches.coming, count, signed(0), hot.inputs, first_hot)
             shift_run(decisions.entries, decisions.starts[count], first, 2 * outputs, 2 * (first_hot + hot.inputs))
-        take_steps(work, scratch, slot, count, rate)
+        take_steps(work, work.terms, scratch, slot, count, rate)
         merge_hot_rows(hot, work.matrix, first_hot, scratch.hot_uses[slot], scratch.hot_due[slot], count, rate)

@@ -11,8 +11,7 @@ import numpy as np
 from w2vcli.base.jit import inner, signed
 from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, emitted, prefetch
 from w2vcli.training.cpu.damping import expected_damping
-from w2vcli.training.cpu.step import average, rows_of
-from w2vcli.training.row_terms import RowTerms
+from w2vcli.training.cpu.step import TERMS, average, rows_of
 
 LEAD = 12  # rows are prefetched this many turns before their use
 
@@ -74,7 +73,7 @@ def redirect(copies: Copies, entries: np.ndarray, count: int, shift: int) -> Non
 
 
 @inner
-def fill(copies: Copies, composition: Composition, matrix: np.ndarray, terms: RowTerms, first: int) -> None:
+def fill(copies: Copies, composition: Composition, matrix: np.ndarray, terms: np.ndarray | None, first: int) -> None:
     """Make the copies from number `first` on."""
     width, own, count = matrix.shape[1], copies.first_row[0], copies.made[0]
     words = len(composition.starts) - 1
@@ -86,8 +85,10 @@ def fill(copies: Copies, composition: Composition, matrix: np.ndarray, terms: Ro
         else:
             prefetch(matrix, coming * width, width)
             prefetch(matrix, (own + copy + LEAD) * width, width)
-        for term in terms:
-            term[own + copy] = term[row]
+        if terms is not None:
+            prefetch(terms, coming * TERMS, 1)
+            for term in range(TERMS):
+                terms[np.uint64((own + copy) * TERMS + term)] = terms[np.uint64(row * TERMS + term)]
         if row < words:
             size = composition.starts[row + 1] - composition.starts[row]
             average(matrix, width, composition.rows[composition.starts[row] :], size, own + copy, 1 / size)

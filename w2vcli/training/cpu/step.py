@@ -8,8 +8,8 @@ score is σ(s) − label, so
     o[k] += r[k] × Σ_i g[i, k] x[i]                  `update`, in one pass, both
     x[i] += r[i] × Σ_k g[i, k] o[k]                  from the rows as they were
 
-The inputs and the target also decay a little toward zero. The bias b, a row's own rate r and its decay are those of
-`row_terms`: in the C program they are 0, 1 and 0.
+The bias b and a row's own rate r are those of `row_terms`. Where they are 0 and 1, as in the C
+program, `terms` is None, and the step is compiled without them.
 
 A row named twice gets both updates. Only a negative that is drawn twice for one step is read after it has changed, as
 it is in the C program. Threads update shared rows without locks, on purpose.
@@ -26,6 +26,8 @@ from w2vcli.training.constants import MAX_INPUTS
 TILE = LANES // 2  # decisions scored at once, against two inputs
 AHEAD = 16  # how far down the list of decisions rows are prefetched
 MAX_POWER = 60.0  # scores count up to this many doublings: ±41.6
+
+RATE, DECAY, BIAS, TERMS = 0, 1, 2, 4  # the places of a row's terms, and the floats that they take up
 
 Row = Callable[[Value], Pointer]
 
@@ -48,7 +50,7 @@ def score(code: Code, width: Value, xs: Sequence[Pointer], outputs: Sequence[Poi
 
 def score_tiles(
     code: Code, row: Row, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer,
-    biases: Pointer | None = None,
+    terms: Pointer | None = None,
 ) -> Iterator[tuple[Value, list[int], Pointer, Pointer]]:  # fmt: skip
     """Score m inputs, two at a time, against n decisions.
 
@@ -56,10 +58,13 @@ def score_tiles(
     """
     for k, size in code.groups(n, TILE):
         outputs = [row(decisions[k + j] >> 1) for j in range(size)]
+        if terms:
+            for j in range(size):
+                terms.prefetch((decisions[k + j + AHEAD] >> 1) * TERMS)
         for i, pair in code.groups(m, 2):
             scores = score(code, width, [row(inputs[i + j]) for j in range(pair)], outputs)
-            if biases:
-                first, last = (biases[inputs[i + j]].splat() for j in (0, pair - 1))
+            if terms:
+                first, last = (terms[inputs[i + j] * TERMS + BIAS].splat() for j in (0, pair - 1))
                 scores += first.shuffle([*range(TILE), *range(LANES + TILE, 2 * LANES)], last)
             used = [lane if lane // TILE < pair and lane % TILE < size else LANES + lane for lane in range(LANES)]
             yield scores, used, decisions + k, g + k * MAX_INPUTS + i * TILE
@@ -85,9 +90,14 @@ def logistic(scores: Value, used: list[int], decisions: Pointer, rate: Value, od
     return against * ((rate * -1.0).splat().reinterpret() ^ flip).reinterpret() / total
 
 
+def own_rate(terms: Pointer | None, row: Value) -> Value | None:
+    return terms[row * TERMS + RATE].splat() if terms else None
+
+
 def update(
-    code: Code, row: Row, rates: Pointer, width: Value, xs: Sequence[Pointer], decisions: Pointer, n: Value, g: Pointer
-) -> Iterator[tuple[Value, range, list[list[Value]]]]:
+    code: Code, row: Row, terms: Pointer | None, width: Value, xs: Sequence[Pointer], decisions: Pointer, n: Value,
+    g: Pointer,
+) -> Iterator[tuple[Value, range, list[list[Value]]]]:  # fmt: skip
     """Update the n output rows, and yield the inputs' gradients for the caller to apply, a strip of columns at a time.
 
     A strip of the inputs and of their gradients stays in registers while the output rows stream past.
@@ -99,58 +109,54 @@ def update(
             output, coming = row(decisions[k] >> 1) + column, row(decisions[k + AHEAD] >> 1) + column
             own = g + k // TILE * (TILE * MAX_INPUTS) + k % TILE
             steps = [own[i * TILE].splat() for i in range(len(xs))]
-            own_rate = rates[decisions[k] >> 1].splat()
+            factor = own_rate(terms, decisions[k] >> 1)
             for v, at in enumerate(strip):
-                old, change = output.load(at), steps[0] * x[0][v]
+                old = output.load(at)
                 for i, step in enumerate(steps):
                     gradients[i][v] += step * old
-                    change = change + step * x[i][v] if i else change
-                output.store(at, old + change * own_rate)
+                parts = [step * x[i][v] for i, step in enumerate(steps)]
+                output.store(at, old + sum(parts[1:], parts[0]) * factor if factor else sum(parts, old))
                 if at % 16 == 0:
                     coming.prefetch(at)
         yield column, strip, [gradient.values() for gradient in gradients]
 
 
-def remainder(decay: Value, rate: Value) -> Value:
-    """What is left of a row after one use. No rate can take more than half."""
-    return (decay * rate * -1.0 + 1.0).at_least(0.5).splat()
-
-
-def descend(target: Pointer, strip: range, gradient: Sequence[Value], own_rate: Value, left: Value) -> None:
+def add(target: Pointer, strip: range, gradient: Sequence[Value], factor: Value | None) -> None:
     for at, vector in zip(strip, gradient, strict=True):
-        target.store(at, target.load(at) * left + vector * own_rate.splat())
+        target.store(at, target.load(at) + (vector * factor if factor else vector))
 
 
 @emitted
-def shrink(code: Code, matrix: Pointer, decays: Pointer, width: Value, target: Value, rate: Value) -> None:
-    row, left = rows_of(matrix, width)(target), remainder(decays[target], rate)
+def shrink(code: Code, matrix: Pointer, width: Value, number: Value, decay: Value) -> None:
+    """Take this share off a row, or half of it at most."""
+    row, left = rows_of(matrix, width)(number), (decay * -1.0 + 1.0).at_least(0.5).splat()
     with code.loop(width, LANES) as column:
         row.store(column, row.load(column) * left)
 
 
 @emitted
 def forward(
-    code: Code, matrix: Pointer, biases: Pointer, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value,
-    g: Pointer, rate: Value, odds: Pointer,
+    code: Code, matrix: Pointer, width: Value, terms: Pointer | None, inputs: Pointer, m: Value,
+    decisions: Pointer, n: Value, g: Pointer, rate: Value, odds: Pointer,
 ) -> None:  # fmt: skip
     """Fill g for m inputs and n decisions, and add their loss to `odds`."""
     row = rows_of(matrix, width)
-    for scores, used, own, place in score_tiles(code, row, width, inputs, m, decisions, n, g, biases):
+    for scores, used, own, place in score_tiles(code, row, width, inputs, m, decisions, n, g, terms):
         place.store(0, logistic(scores, used, own, rate, odds))
 
 
 @emitted
 def update_each(
-    code: Code, matrix: Pointer, rates: Pointer, decays: Pointer, width: Value, inputs: Pointer, m: Value,
-    decisions: Pointer, n: Value, g: Pointer, rate: Value,
+    code: Code, matrix: Pointer, width: Value, terms: Pointer | None, inputs: Pointer, m: Value,
+    decisions: Pointer, n: Value, g: Pointer,
 ) -> None:  # fmt: skip
     """Skip-gram's update: each of at most MAX_INPUTS inputs gets its own gradient."""
     row = rows_of(matrix, width)
     for count in code.cases(m, MAX_INPUTS):
         xs = [row(inputs[i]) for i in range(count)]
-        for column, strip, gradients in update(code, row, rates, width, xs, decisions, n, g):
+        for column, strip, gradients in update(code, row, terms, width, xs, decisions, n, g):
             for i, gradient in enumerate(gradients):
-                descend(xs[i] + column, strip, gradient, rates[inputs[i]], remainder(decays[inputs[i]], rate))
+                add(xs[i] + column, strip, gradient, own_rate(terms, inputs[i]))
 
 
 @emitted
@@ -169,11 +175,11 @@ def average(code: Code, matrix: Pointer, width: Value, inputs: Pointer, m: Value
 
 @emitted
 def update_all(
-    code: Code, matrix: Pointer, rates: Pointer, decays: Pointer, width: Value, inputs: Pointer, m: Value,
-    decisions: Pointer, n: Value, g: Pointer, rate: Value, mean: Value,
+    code: Code, matrix: Pointer, width: Value, terms: Pointer | None, inputs: Pointer, m: Value,
+    decisions: Pointer, n: Value, g: Pointer, mean: Value,
 ) -> None:  # fmt: skip
     """CBOW's update: the one input is row `mean`, and each of the m rows behind it gets its whole gradient."""
     row = rows_of(matrix, width)
-    for column, strip, (gradient,) in update(code, row, rates, width, [row(mean)], decisions, n, g):
+    for column, strip, (gradient,) in update(code, row, terms, width, [row(mean)], decisions, n, g):
         with code.loop(m) as i:
-            descend(row(inputs[i]) + column, strip, gradient, rates[inputs[i]], remainder(decays[inputs[i]], rate))
+            add(row(inputs[i]) + column, strip, gradient, own_rate(terms, inputs[i]))

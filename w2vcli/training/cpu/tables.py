@@ -12,7 +12,6 @@ from w2vcli.training.cpu.decisions import Losses
 from w2vcli.training.cpu.hot_rows import HotRows
 from w2vcli.training.cpu.pairs import Text
 from w2vcli.training.cpu.step import AHEAD
-from w2vcli.training.row_terms import RowTerms
 from w2vcli.training.sampling import alias_table
 
 
@@ -39,23 +38,22 @@ def losses(algorithm: Algorithm) -> Losses:
     )
 
 
-def composition(algorithm: Algorithm, terms: RowTerms, positions: float) -> Composition:
+def composition(algorithm: Algorithm, positions: float) -> Composition:
     """`positions` is how many kept tokens all copies span between them."""
     starts, rows = algorithm.component_starts, algorithm.components
     sizes, rates = np.diff(starts), algorithm.terms.rates[rows]
     uses = np.repeat((algorithm.targets * algorithm.mean_contexts)[: len(sizes)], sizes)
     loads = np.bincount(rows, uses)[rows].astype(np.float32) * np.float32(positions)
-    weights = rates / np.maximum(np.repeat(terms.rates[: len(sizes)], sizes), np.float32(1e-30))
+    weights = rates / np.maximum(np.repeat(step_rates(algorithm)[: len(sizes)], sizes), np.float32(1e-30))
     return Composition(starts, rows, weights, loads, halves(rates))
 
 
-def row_terms(algorithm: Algorithm, out: RowTerms) -> None:
-    """For the step, which trains a composed word as one row. That moves by the mean of its components' moves."""
-    (rates, decays, biases), starts, rows = algorithm.terms, algorithm.component_starts, algorithm.shape.rows
-    out.rates[:rows], out.biases[:rows] = rates, biases
+def step_rates(algorithm: Algorithm) -> NDArray[np.float32]:
+    """The step trains a composed word as one row, which moves by the mean of its components' moves."""
+    rates, starts = algorithm.terms.rates.copy(), algorithm.component_starts
     if len(starts):
-        out.rates[: len(starts) - 1] = np.add.reduceat(rates[algorithm.components], starts[:-1]) / np.diff(starts)
-    out.decays[:rows] = decays * out.rates[:rows]
+        rates[: len(starts) - 1] = np.add.reduceat(rates[algorithm.components], starts[:-1]) / np.diff(starts)
+    return rates
 
 
 def halves(rates: NDArray[np.float32]) -> NDArray[np.float32]:

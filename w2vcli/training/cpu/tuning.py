@@ -4,6 +4,7 @@ from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.schedule import Schedule
 
+SMALLEST_BLOCK = 16  # tokens
 SLICE_COST = 1.5e10  # multiply-adds for each thread between two visits to Python: about a tenth of a second
 SLICES = 100  # at least, where the run is long enough, so that the loss curve has some detail
 
@@ -16,13 +17,18 @@ def token_cost(algorithm: Algorithm) -> float:
     return 3 * (dots + 4 * fetched) * max(shape.width, 64)
 
 
+def most_threads(algorithm: Algorithm, tokens: int) -> int:
+    """As many as a corpus can bear: each must have its rounds, even with the smallest blocks."""
+    return max(tokens * algorithm.settings.epochs // (constants.ROUNDS * SMALLEST_BLOCK), 2)
+
+
 def block_size(algorithm: Algorithm, tokens: int, at_once: int, replicas: bool) -> int:
     """A small corpus gets small blocks, so that those trained `at_once` are never much of a run."""
     share = tokens * algorithm.settings.epochs // (constants.ROUNDS * at_once)
     most = constants.BLOCK
     if replicas:
         most = min(max(algorithm.shape.words // 8, most), constants.REPLICA_BLOCK)
-    return max(1, min(most, int(constants.BLOCK_COST / token_cost(algorithm)), max(16, share)))
+    return max(1, min(most, int(constants.BLOCK_COST / token_cost(algorithm)), max(SMALLEST_BLOCK, share)))
 
 
 def slice_turns(algorithm: Algorithm, schedule: Schedule, threads: int, multiple: int) -> int:
@@ -35,13 +41,12 @@ def negative_reuse(algorithm: Algorithm) -> int:
     settings = algorithm.settings
     if algorithm.shape.words <= constants.REUSE_ABOVE or settings.independent_negatives:
         return 1
-    return constants.REPLICA_REUSE if settings.reproducible else 1 if settings.cbow else constants.REUSE
+    return 1 if settings.cbow and not settings.reproducible else constants.REUSE
 
 
 def output_slack(algorithm: Algorithm) -> float:
     """The factor on `half` for the forks and output rows of replicas."""
-    most = constants.MOST_CBOW_HALVES if algorithm.settings.cbow else constants.MOST_HALVES
-    return min(max(algorithm.shape.words / constants.WORDS_A_HALF, 1), most)
+    return min(max(algorithm.shape.words / constants.WORDS_A_HALF, 1), constants.MOST_HALVES)
 
 
 def hot_counts(algorithm: Algorithm, threads: int) -> tuple[int, int, int]:

@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike, NDArray
 from w2vcli.base.jit.simd import LANES
 from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm
-from w2vcli.training.cpu import tables, tuning
+from w2vcli.training.cpu import step, tables, tuning
 from w2vcli.training.cpu.block import Work
 from w2vcli.training.cpu.copies import Copies
 from w2vcli.training.cpu.decisions import Decisions
@@ -15,7 +15,6 @@ from w2vcli.training.cpu.pairs import Batches
 from w2vcli.training.cpu.scratch import RATE, Scratch
 from w2vcli.training.cpu.softmax import ROW
 from w2vcli.training.cpu.step import AHEAD, TILE
-from w2vcli.training.row_terms import RowTerms
 
 LINE = 128  # bytes. Arrays start on a pair of cache lines, so that no vector straddles one and no two slots share one
 
@@ -29,6 +28,18 @@ def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray:
 def lists(slots: int, size: int, dtype: DTypeLike = np.int32) -> NDArray:
     """A list for each slot. Kernels write whole vectors, and prefetch, past the end of one."""
     return aligned_zeros(slots, (size + AHEAD + LANES + 31) // 32 * 32, dtype)
+
+
+def _terms(algorithm: Algorithm, slots: int, own_rows: int, hot_rows: NDArray[np.intp]) -> NDArray[np.float32] | None:
+    """For the model's rows, and then each slot's."""
+    rates, decays, biases = algorithm.terms
+    if (rates == 1).all() and not (decays.any() or biases.any()):
+        return None
+    terms, rates = aligned_zeros(len(rates) + slots * own_rows, step.TERMS, np.float32), tables.step_rates(algorithm)
+    model, own = terms[: len(rates)], terms[len(rates) :].reshape(slots, own_rows, step.TERMS)
+    model[:, step.RATE], model[:, step.DECAY], model[:, step.BIAS] = rates, decays * rates, biases
+    own[:, 1 : 1 + len(hot_rows)] = model[hot_rows]
+    return terms.reshape(-1)
 
 
 class Workspace:
@@ -58,21 +69,16 @@ class Workspace:
         own_rows = first_copy + copied * (2 if composed else 1) + 1
         shape.require_room(slots * own_rows)
         spanned = slots * (block * algorithm.kept if isolated else min(room, block * algorithm.kept))
-        terms = RowTerms(*aligned_zeros(3, shape.rows + slots * own_rows, np.float32))
-        tables.row_terms(algorithm, terms)
-        for term in terms:
-            term[shape.rows :].reshape(slots, own_rows)[:, 1 : 1 + len(hot.rows)] = term[hot.rows]
         self.work = Work(
             matrix=aligned_zeros(shape.rows + slots * own_rows, shape.width, np.float32),
-            terms=terms,
-            regularised=bool(settings.bias or settings.weight_decay),
+            terms=_terms(algorithm, slots, own_rows, hot.rows),
             cbow=settings.cbow,
             summed=algorithm.summed,
             room=room,
             isolated=isolated,
             text=tables.text(algorithm, tokens, block),
             losses=tables.losses(algorithm),
-            composition=tables.composition(algorithm, terms, spanned),
+            composition=tables.composition(algorithm, spanned),
             hot=hot,
         )
         self.scratch = Scratch(
@@ -110,7 +116,7 @@ class Workspace:
     def merge_buffers(self, shares: int, record: bool) -> MergeBuffers:
         shape, sources = self.algorithm.shape, self.scratch.copies.sources
         rows = aligned_zeros(shape.rows, 4, np.float32)
-        rows[:, HALF] = tables.halves(self.work.terms.rates[: shape.rows])
+        rows[:, HALF] = tables.halves(tables.step_rates(self.algorithm))
         rows[shape.inputs :, HALF] *= tuning.output_slack(self.algorithm)
         return MergeBuffers(
             rows=rows.view(np.int32),
