@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from w2vcli.base.errors import UnknownWordError, W2VError
     from w2vcli.base.phrases import Phrases
     from w2vcli.base.progress import Progress
+    from w2vcli.evaluation.comparison import compare
     from w2vcli.evaluation.labels import score_labels
     from w2vcli.runs.embedding import embed
     from w2vcli.runs.links import score_edges
+    from w2vcli.runs.stability import stability
     from w2vcli.vectors.vectors import Vectors
 
 __all__ = [
@@ -24,12 +26,14 @@ __all__ = [
     "UnknownWordError",
     "Vectors",
     "W2VError",
+    "compare",
     "embed",
     "find_phrases",
     "load",
     "score_edges",
     "score_labels",
     "score_sessions",
+    "stability",
     "train",
     "tune",
 ]
@@ -40,12 +44,14 @@ _HOMES = {
     "UnknownWordError": "base.errors",
     "Vectors": "vectors.vectors",
     "W2VError": "base.errors",
+    "compare": "evaluation.comparison",
     "embed": "runs.embedding",
     "find_phrases": "api",
     "load": "api",
     "score_edges": "runs.links",
     "score_labels": "evaluation.labels",
     "score_sessions": "api",
+    "stability": "runs.stability",
     "train": "api",
     "tune": "api",
 }

@@ -177,6 +177,15 @@ def cases(threads: int) -> dict[str, Case]:
             "import numpy; v = Word2Vec.load('earlier.gensim').wv\nlines = word2vec.LineSentence('documents.txt'); "
             "numpy.save('out/d', [v.get_mean_vector(line, pre_normalize=False) for line in lines])",
         ),
+        "stability": Case(  # the whole corpus and two halves
+            f"stability marked.txt w0 --runs 2 --classic --epochs 1 --threads {threads}",
+            "import w2vcli.runs.stability\n"
+            f"w2vcli.stability('marked.txt', 'w0', runs=2, classic=True, epochs=1, threads={threads})",
+        ),
+        "compare": Case(
+            "compare vectors.bin vectors.bin",
+            f"import w2vcli.evaluation.comparison\n{_LOAD}w2vcli.compare(v, v).changed()",
+        ),
         "neighbors": Case(
             "neighbors w1 --vectors vectors.bin", f"{_LOAD}v.neighbors('w1')", f"{_KEYED}v.most_similar('w1')"
         ),

@@ -69,6 +69,12 @@ class Files:
         assert isinstance(self.size, int)
         inputs.write_plain(self.corpus, path, self.size, line_words)
 
+    def marked(self, path: Path) -> None:
+        """With a word to ask about, whatever the corpus."""
+        self.text(path)
+        with path.open("a", encoding="utf-8") as file:
+            file.write("w0 w1\n" * 20)
+
     def documents(self) -> Iterator[str]:
         self.provide([DOCUMENTS])
         with (self.folder / DOCUMENTS).open(encoding="utf-8") as lines:
@@ -123,6 +129,7 @@ MAKERS: dict[str, Callable[[Files, Path], None]] = {
     CORPUS: Files.text,
     "baskets.txt": lambda files, path: files.text(path, BASKET),
     DOCUMENTS: lambda files, path: files.text(path, DOCUMENT),
+    "marked.txt": Files.marked,
     "table.csv": Files.table,
     "wrapped.txt": Files.wrapped,
     "phrases.json": Files.phrases,

@@ -30,6 +30,8 @@ SECTIONS = {
     },
     "Measure": {
         "eval": "Score vectors on words, sessions or graphs.",
+        "stability": "Say how far neighbors and cosines can be trusted.",
+        "compare": "List the words that differ most between two files.",
         "bench": "Time and explain training on this machine.",
         "plot": "Draw word maps and training curves.",
     },

@@ -16,6 +16,7 @@ from w2vcli.base.settings import CLASSIC, Settings
 from w2vcli.bench import cases, trainers
 from w2vcli.cli import bench_tables as tables
 from w2vcli.cli import output
+from w2vcli.cli.picture_options import picture_options
 from w2vcli.cli.reading_options import Command, given_reading, reading_options
 from w2vcli.cli.sections import lacking
 
@@ -51,8 +52,7 @@ threads_option = click.option("--threads", type=int, metavar="N", help="Threads 
 def shared(command: Command) -> Command:
     """Add what every experiment takes, for `_conduct`."""
     command = output.json_option(reading_options(command))
-    picture = click.Path(path_type=Path)
-    command = click.option("--plot", type=picture, metavar="FILE", help="Also draw a chart, as PNG or SVG.")(command)
+    command = picture_options("Also draw a chart")(command)
     return click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))(command)
 
 
@@ -67,16 +67,16 @@ def _conduct(
     from w2vcli.plots.figures import check_picture
 
     choice = inputs.choose(list(options["corpus"]) or None, given_reading(options))
-    if options["plot"]:
-        check_picture(options["plot"], corpus_files(choice.source))
+    if options["picture"]:
+        check_picture(options["picture"], corpus_files(choice.source))
     with output.progress_bar() as on_progress:
         record: Any = measure(choice, on_progress)
     if options["as_json"]:
         output.show_json(asdict(record))
     else:
         show(record)
-    if options["plot"]:
-        draw(record, options["plot"])
+    if options["picture"]:
+        draw(record, options["picture"])
 
 
 @click.group("bench")

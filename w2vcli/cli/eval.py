@@ -11,10 +11,12 @@ from w2vcli.base.options import flag
 from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.cli import asking, eval_graphs, output
 from w2vcli.cli.graph_options import given_walking
+from w2vcli.cli.picture_options import picture_options
 from w2vcli.cli.reading_options import event_options, given_reading, reading_options
 from w2vcli.cli.sections import lacking
 from w2vcli.evaluation import Scores
 from w2vcli.evaluation.scores import Tally
+from w2vcli.plots.figures import Picture, check_picture
 
 SOURCE = click.Path(path_type=Path, allow_dash=True, readable=False)
 
@@ -108,7 +110,7 @@ def _score_sessions(paths: list[Path], as_json: bool, **options: Any) -> None:
 @reading_options
 @event_options
 @asking.threads_option
-@click.option("--plot", "picture", type=asking.FILE, help="Also draw the scores, as PNG or SVG.")
+@picture_options("Also draw the scores")
 @output.json_option
 def command(
     files: tuple[Path, ...],
@@ -123,7 +125,7 @@ def command(
     trained_on: Path | None,
     top: int,
     threads: int | None,
-    picture: Path | None,
+    picture: Picture | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -154,9 +156,7 @@ def command(
         eval_graphs.show(paths, labels, edges, as_json, threads, trained_on=trained_on, **reading, **walking)
         return
     if picture:
-        from w2vcli.plots import figures
-
-        figures.check_picture(picture, [*paths, *analogies, *pairs])
+        check_picture(picture, [*paths, *analogies, *pairs])
     sets = evaluation.read_sets(analogies, pairs) or evaluation.downloaded_sets()
     if not sets:
         fetches = "".join(f"\n  w2v fetch {name}" for name in (evaluation.ANALOGY_DOWNLOAD, *evaluation.PAIR_DOWNLOADS))
