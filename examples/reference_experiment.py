@@ -15,8 +15,8 @@ from w2vcli.base.settings import Settings
 from w2vcli.bench.losses import compare_losses
 from w2vcli.corpus import read_corpus
 from w2vcli.runs.inputs import Choice
-from w2vcli.training.huffman import build_tree
 from w2vcli.training.trainer import Trainer, show_duration
+from w2vcli.vectors.huffman import build_tree
 from w2vcli.vectors.vectors import Vectors
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

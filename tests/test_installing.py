@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 HUFFMAN = """
 import logging, numpy
 logging.basicConfig(level="INFO")
-from w2vcli.training.huffman import build_tree
+from w2vcli.vectors.huffman import build_tree
 print(build_tree(numpy.array([3, 2, 1])).depths.sum())
 """
 
@@ -45,7 +45,7 @@ def test_a_wheel_trains_outside_the_checkout_and_writes_nothing_into_itself(tmp_
 
 
 @pytest.mark.parametrize(
-    ("edited", "stale"), [("training/huffman.py", True), ("base/jit/internals.py", True), ("cli/train.py", False)]
+    ("edited", "stale"), [("vectors/huffman.py", True), ("base/jit/internals.py", True), ("cli/train.py", False)]
 )
 def test_an_edit_to_a_kernel_or_to_what_it_imports_makes_it_compile_again(copy, edited, stale):
     def compiles():

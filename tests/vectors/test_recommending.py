@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import w2vcli
-from w2vcli.training.huffman import build_tree
-from w2vcli.training.sampling import keep_probabilities
 from w2vcli.vectors import recommending
+from w2vcli.vectors.huffman import build_tree
+from w2vcli.vectors.vocabulary import keep_probabilities
 
 SHARES = {"tea": {"oat milk": 0.7, "lemon": 0.2, "007": 0.1}, "gin": {"tonic": 0.6, "lemon": 0.3, "oat milk": 0.1}}
 

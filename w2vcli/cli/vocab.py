@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def _codes(vocabulary: "Vocabulary", sample: bool) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The tree's path lengths, and a row for every word, or for a sample from the first rank to the last."""
-    from w2vcli.training.huffman import build_tree
+    from w2vcli.vectors.huffman import build_tree
 
     tree, size = build_tree(vocabulary.counts), len(vocabulary)
     depths, counts = tree.depths, vocabulary.counts

@@ -14,9 +14,9 @@ from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm, Given
 from w2vcli.training.cpu import tuning
 from w2vcli.training.cpu.engines import Hogwild
-from w2vcli.training.huffman import Tree
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.trainer import DIVERGED_VALUE
+from w2vcli.vectors.huffman import Tree
 from w2vcli.vectors.vocabulary import Vocabulary
 
 LEAST_RATE = 1e-20  # merging divides by the rate

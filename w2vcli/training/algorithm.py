@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from w2vcli.base.settings import Settings
 from w2vcli.training import constants, row_terms
-from w2vcli.training.huffman import Tree, build_tree
 from w2vcli.training.row_terms import RowTerms
-from w2vcli.training.sampling import keep_probabilities, negative_probabilities
+from w2vcli.training.sampling import negative_probabilities
 from w2vcli.training.shape import Shape
+from w2vcli.vectors.huffman import Tree, build_tree
 from w2vcli.vectors.subwords import ngram_buckets
-from w2vcli.vectors.vocabulary import Vocabulary
+from w2vcli.vectors.vocabulary import Vocabulary, keep_probabilities
 
 
 class Evidence(NamedTuple):

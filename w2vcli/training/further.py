@@ -13,9 +13,9 @@ from w2vcli.base.options import flag, spelt
 from w2vcli.base.settings import CLASSIC, Settings
 from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm, Evidence
-from w2vcli.training.huffman import build_tree
 from w2vcli.training.start import complete
 from w2vcli.vectors.centering import Centering
+from w2vcli.vectors.huffman import build_tree
 from w2vcli.vectors.model import FORKS, INPUTS, OUTPUTS, Model, ModelStream
 from w2vcli.vectors.vocabulary import Vocabulary
 

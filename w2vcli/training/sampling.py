@@ -1,18 +1,10 @@
-"""The two tables that training draws from: which tokens to keep, and which words serve as negatives."""
+"""Which words serve as negatives."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.jit import inner, kernel
 from w2vcli.base.jit.random import below, bits, within
-
-
-def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
-    """The C program's subsampling: √r + r, where r is `sample` ÷ the word's frequency. Zero keeps everything."""
-    if not sample:
-        return np.ones(len(counts))
-    ratio = sample * counts.sum(dtype=np.float64) / np.maximum(counts, 1)
-    return np.minimum(np.sqrt(ratio) + ratio, 1)
 
 
 def negative_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:

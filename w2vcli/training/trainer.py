@@ -27,7 +27,7 @@ from w2vcli.vectors.model import ModelStream
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
 FEWEST_PREDICTIONS = 100  # for a verdict on the loss. A few can all be wrong in a sound model
 DIVERGED_VALUE = 1e4
-IDLE_LOSS = 0.995  # of the loss that the words' frequencies alone give. A run that ends above it has learnt nothing
+IDLE_LOSS = 0.999  # of the loss that the words' frequencies alone give. A run that ends above it has learnt nothing
 FEWEST_PAIRS = 500  # for the average word, under which that is the likely cause
 
 

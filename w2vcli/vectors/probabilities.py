@@ -1,6 +1,6 @@
 """What a model expects beside an input vector: a probability for each word, as it is in the text before subsampling.
 
-Plain NumPy, so that queries need no Numba.
+Only the tree needs Numba.
 """
 
 from itertools import pairwise
@@ -11,23 +11,13 @@ from numpy.typing import NDArray
 from w2vcli.base.settings import CLASSIC
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.queries import Floats, Ids
+from w2vcli.vectors.vocabulary import keep_probabilities
 
 
 def _parents(counts: NDArray[np.int64]) -> Ids:
-    """For each word, then each fork of the Huffman tree: 2 × the fork above it + the branch taken there."""
-    size = len(counts)
-    words = np.argsort(-counts, kind="stable").tolist()
-    weights = [*np.maximum(counts, 0.5).tolist(), *[0.0] * (size - 1)]
-    parents, next_fork = [0] * len(weights), len(weights) - 1
-    for fork in reversed(range(size - 1)):
-        for branch in range(2):
-            if words and (next_fork == size + fork or weights[words[-1]] <= weights[next_fork]):
-                node = words.pop()
-            else:
-                node, next_fork = next_fork, next_fork - 1
-            parents[node] = 2 * fork + branch
-            weights[size + fork] += weights[node]
-    return np.array(parents, np.intp)
+    from w2vcli.vectors.huffman import build_tree
+
+    return np.array(build_tree(counts).parents, np.intp)
 
 
 class Predictor:
@@ -37,8 +27,7 @@ class Predictor:
         settings, counts = model.settings, model.vocabulary.counts
         self.model, self.parents = model, None if len(model.output_vectors) else _parents(counts)
         seen = np.maximum(counts, 1)
-        ratio = (settings.sample or np.inf) * counts.sum(dtype=np.float64) / seen
-        offsets = -np.log(np.minimum(np.sqrt(ratio) + ratio, 1))  # which undoes subsampling
+        offsets = -np.log(keep_probabilities(counts, settings.sample))  # which undoes subsampling
         if self.parents is None and not settings.softmax:  # a score is the log odds against being a negative
             exponent = (
                 CLASSIC["negative_exponent"] if settings.negative_exponent is None else settings.negative_exponent

@@ -59,7 +59,7 @@ def on_all_cores(work: Callable[[Job], Result], jobs: Iterable[Job], threads: in
         yield from in_order(work, chain(first, waiting), cores if len(first) > 1 else 1)
 
 
-class _Best:
+class Best:
     """The `top` highest scores of each query among the tiles seen so far. A tie goes to the earlier candidate."""
 
     def __init__(self, queries: int, top: int) -> None:
@@ -130,7 +130,7 @@ class Candidates:
             return np.empty((queries, 0), np.intp), np.empty((queries, 0), np.float32)
         in_place = self.rows is None and len(terms) < dim and self.matrix.flags.aligned
         width = max(1, TILE // (queries if in_place else max(queries, dim)))
-        best = _Best(queries, top)
+        best = Best(queries, top)
         for first in range(0, len(self), width):
             part = slice(first, first + width) if self.rows is None else self.rows[first : first + width]
             if len(terms) < dim:  # scale whichever is smaller, the products or the rows

@@ -11,7 +11,7 @@ from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import read_contents
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.probabilities import Predictor
-from w2vcli.vectors.queries import BLOCK, Floats, Ids, _Best, on_all_cores
+from w2vcli.vectors.queries import BLOCK, Best, Floats, Ids, on_all_cores
 
 SCORES, FEWEST_ROWS = 1 << 20, 16  # held at a time by a thread. With fewer rows, the products wait on memory
 
@@ -99,7 +99,7 @@ def best_items(
         if not repeats:
             scores[np.repeat(np.arange(len(block)), list(map(len, block))), list(chain.from_iterable(block))] = -1
         scores = scores if among is None else scores[:, among]
-        best = _Best(len(block), min(top, scores.shape[1]))
+        best = Best(len(block), min(top, scores.shape[1]))
         best.add(scores, 0)
         places, found = best.ranked()
         answers = zip((places if among is None else among[places]).tolist(), found.tolist(), strict=True)

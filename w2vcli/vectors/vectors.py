@@ -52,7 +52,6 @@ class Vectors(Embeddings):
     _recorded: Reading | None = None  # how a model's text was read; no other file says
     _model: Model | None = None  # that these are all the vectors of
     _stored: Path | None = None  # a model file that may hold the rest, which is read only on demand
-    counts: NDArray[np.int64] | None = None  # how often training saw each word, where that is known
 
     def __init__(
         self, words: Sequence[str], matrix: Floats, subwords: Subwords | None = None, *, distinct: bool = False

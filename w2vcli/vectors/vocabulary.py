@@ -14,6 +14,14 @@ def most_frequent(counts: NDArray[np.int64], min_count: int = 0, limit: int | No
     return places[np.argsort(-counts[places], kind="stable")][:limit]
 
 
+def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
+    """The C program's subsampling: √r + r, where r is `sample` ÷ the word's frequency. Zero keeps everything."""
+    if not sample:
+        return np.ones(len(counts))
+    ratio = sample * counts.sum(dtype=np.float64) / np.maximum(counts, 1)
+    return np.minimum(np.sqrt(ratio) + ratio, 1)
+
+
 class Pending(NamedTuple):
     """The counts of words that were seen too seldom to join. Only their hashes are kept, which spell out no text."""
 

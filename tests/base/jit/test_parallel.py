@@ -80,7 +80,7 @@ def test_two_launches_from_two_threads_are_under_way_at_once():
         wait_for(arrived, 2 * threads)
 
     arrived = np.zeros(1, np.int64)
-    launches = [threading.Thread(target=meet, args=(2, arrived), daemon=True) for _ in range(2)]
+    launches = [threading.Thread(target=meet(2), args=[arrived], daemon=True) for _ in range(2)]
     for launch in launches:
         launch.start()
     for launch in launches:

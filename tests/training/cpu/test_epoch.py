@@ -14,10 +14,10 @@ from w2vcli.base.settings import Settings
 from w2vcli.training import schedule
 from w2vcli.training.constants import LINE_CONTEXTS, MAX_INPUTS
 from w2vcli.training.cpu import tuning, workspace
-from w2vcli.training.huffman import build_tree
-from w2vcli.training.sampling import keep_probabilities
+from w2vcli.vectors.huffman import build_tree
 from w2vcli.vectors.subwords import ngram_buckets
 from w2vcli.vectors.vectors import Vectors
+from w2vcli.vectors.vocabulary import keep_probabilities
 
 PLAIN = {"classic": True, "sample": 0, "epochs": 1}
 

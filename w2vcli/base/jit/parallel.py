@@ -7,7 +7,7 @@ So there the same compiled code runs on Python threads, without the GIL.
 
 import os
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 import numba
 
@@ -15,8 +15,6 @@ from w2vcli.base.jit import inner, kernel, signed
 from w2vcli.base.jit.internals import cached, call_at, pointer_to, specialise
 from w2vcli.base.jit.simd import Code, Pointer, Value, emitted
 from w2vcli.base.threads import at_once, owns_process
-
-P = ParamSpec("P")
 
 
 @cached
@@ -27,23 +25,30 @@ def _over_prange(threads: int, address: int, arguments: tuple) -> None:
         call_at(address, signed(thread), shared)
 
 
-def parallel_kernel(function: Callable[Concatenate[int, int, P], None]) -> Callable[Concatenate[int, P], None]:
-    """Compile and cache `function(thread, threads, ...)`. Calling the result with `(threads, ...)` runs each thread.
+def parallel_kernel(function: Callable[..., None]) -> Callable[..., Callable[..., None]]:
+    """Compile and cache `function(thread, threads, ...)`.
 
-    It must finish even if its threads run one after the other, as they do when Numba's pool is smaller.
+    Call the result with `threads` and the arguments that stay the same, whose types take long to find. Call what that
+    gives with the others, to run each thread. They must finish even if they run one after the other, as they do when
+    Numba's pool is smaller.
     """
     compiled = kernel(function)
 
-    def launch(threads: int, /, *given: Any, **_: Any) -> None:
-        arguments = (threads, *given)
-        kinds = numba.typeof(arguments)
-        each, address = specialise(compiled, (numba.int64, *kinds))
-        if threads > 1 and owns_process.get():
-            specialise(_over_prange, (numba.int64, numba.int64, kinds))[0](threads, address, arguments)
-        else:
-            at_once(lambda thread: each(thread, *arguments), threads)
+    def bind(threads: int, *fixed: Any) -> Callable[..., None]:
+        fixed_kinds = tuple(map(numba.typeof, (threads, *fixed)))
 
-    return launch
+        def launch(*others: Any) -> None:
+            arguments, kinds = (threads, *fixed, *others), (*fixed_kinds, *map(numba.typeof, others))
+            each, address = specialise(compiled, (numba.int64, *kinds))
+            if threads > 1 and owns_process.get():
+                over_prange, _ = specialise(_over_prange, (numba.int64, numba.int64, numba.types.Tuple(kinds)))
+                over_prange(threads, address, arguments)
+            else:
+                at_once(lambda thread: each(thread, *arguments), threads)
+
+        return launch
+
+    return bind
 
 
 @emitted

@@ -35,13 +35,13 @@ class Hogwild:
     def __init__(
         self, algorithm: Algorithm, tokens: NDArray[np.int32], schedule: Schedule, threads: int, slots: int
     ) -> None:
-        self.threads = threads
         self.space = Workspace(algorithm, tokens, slots, schedule.block)
         self.matrix = self.space.work.matrix
         self.slice_turns = tuning.slice_turns(algorithm, schedule, slots, slots)
+        self._launch = hogwild(threads, self.space.work, self.space.scratch)
 
     def train(self, turns: Slice) -> NDArray[np.float64]:
-        hogwild(self.threads, self.space.work, self.space.scratch, turns.key, turns.blocks, turns.rates, _counter())
+        self._launch(turns.key, turns.blocks, turns.rates, _counter())
         return self.space.take_totals()
 
 
@@ -52,14 +52,14 @@ class Replicas:
         self, algorithm: Algorithm, tokens: NDArray[np.int32], schedule: Schedule, threads: int, replicas: int,
         record: bool = False,
     ) -> None:  # fmt: skip
-        self.threads = min(threads, replicas)
+        threads = min(threads, replicas)
         self.space = Workspace(algorithm, tokens, replicas, schedule.block, isolated=True)
         self.matrix = self.space.work.matrix
-        self.slice_turns = tuning.slice_turns(algorithm, schedule, -(-self.threads // 2), replicas)
+        self.slice_turns = tuning.slice_turns(algorithm, schedule, -(-threads // 2), replicas)
         # Words write to their shared n-grams in the order of the shares, which must then not follow the threads.
-        self.buffers = self.space.merge_buffers(replicas if len(algorithm.components) else self.threads, record)
+        self.buffers = self.space.merge_buffers(replicas if len(algorithm.components) else threads, record)
+        self._launch = train_rounds(threads, self.space.work, self.space.scratch, self.buffers)
 
     def train(self, turns: Slice) -> NDArray[np.float64]:
-        fixed = (self.space.work, self.space.scratch, self.buffers)
-        train_rounds(self.threads, *fixed, turns.key, turns.blocks, turns.rates, _counter(), _counter())
+        self._launch(turns.key, turns.blocks, turns.rates, _counter(), _counter())
         return self.space.take_totals()

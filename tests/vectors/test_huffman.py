@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from w2vcli.training.huffman import build_tree
+from w2vcli.vectors.huffman import build_tree
 
 FIBONACCI = [1, 1]
 while len(FIBONACCI) < 60:

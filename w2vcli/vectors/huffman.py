@@ -17,6 +17,7 @@ class Tree:
 
     starts: NDArray[np.int64]  # word w's path is turns[starts[w]:starts[w + 1]]
     turns: NDArray[np.int32]  # 2 × fork + the branch taken there
+    parents: NDArray[np.int32] | None = None  # for each node, the turn that leads to it
 
     @property
     def depths(self) -> NDArray[np.int64]:
@@ -40,7 +41,7 @@ def build_tree(counts: NDArray[np.int64]) -> Tree:
     starts = np.concatenate([[0], np.cumsum(depths[:size], dtype=np.int64)])
     turns = np.zeros(starts[-1], np.int32)
     _trace_paths(parents, starts, turns)
-    return Tree(starts, turns)
+    return Tree(starts, turns, parents)
 
 
 @kernel
