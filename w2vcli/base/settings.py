@@ -17,8 +17,12 @@ NEGATIVE = 5
 # The C program's defaults, and ours. CBOW doubles the rate in each. `Settings.resolved` has the rule for the rest.
 CLASSIC: dict[str, Any] = {"lr": 0.025, "epochs": 5, "sample": 1e-3, "negative_exponent": 0.75, "shuffle": False}
 CLASSIC |= {"row_rates": False, "weight_decay": 0.0, "bias": False, "center": False}
-TUNED: dict[str, Any] = CLASSIC | {"lr": 0.027, "shuffle": True, "row_rates": True, "weight_decay": 1.0, "bias": True}
-SAMPLE_WORDS = 1.0  # ÷ the effective words
+TUNED: dict[str, Any] = CLASSIC | {"lr": 0.027, "negative_exponent": 0.6, "shuffle": True}
+TUNED |= {"row_rates": True, "weight_decay": 0.6, "bias": True}
+# N-grams already share a rare word's training with others, and a row's own terms would make spelling count for less.
+SUBWORDS: dict[str, Any] = CLASSIC | {"lr": 0.028, "negative_exponent": 0.5, "shuffle": True}
+SAMPLE_WORDS, SUBWORD_SAMPLE_WORDS = 0.8, 0.3  # `sample` × the effective words
+FEW_EPOCHS = 4  # with fewer, a token that is left out is seldom seen in another epoch, so more are kept
 EPOCHS_AT_ONE, MOST_EPOCHS = 280, 30  # at one token for each effective word; and whatever the corpus
 DEPENDS: Any = None  # on other settings or the corpus, until `Settings.resolved`
 
@@ -105,11 +109,14 @@ class Settings:
 
     def resolved(self, tokens: int, effective_words: float = 1.0) -> "Settings":
         """These settings with every default filled in, for a corpus with this many tokens and effective words."""
-        defaults: dict[str, Any] = dict(CLASSIC if self.classic else TUNED, retain=True, negative=NEGATIVE)
+        defaults = CLASSIC if self.classic else SUBWORDS if self.subwords else TUNED
+        defaults = defaults | {"retain": True, "negative": NEGATIVE}
         defaults["lr"] *= 2 if self.cbow else 1
         if not self.only_negatives:
             defaults |= {"negative": 0, "weight_decay": 0.0, "bias": False}
         if not self.classic:
-            defaults["sample"] = float(f"{SAMPLE_WORDS / effective_words:.2g}")
-            defaults["epochs"] = min(max(round(EPOCHS_AT_ONE * math.sqrt(effective_words / tokens)), 1), MOST_EPOCHS)
+            epochs = min(max(round(EPOCHS_AT_ONE * math.sqrt(effective_words / tokens)), 1), MOST_EPOCHS)
+            sample = (SUBWORD_SAMPLE_WORDS if self.subwords else SAMPLE_WORDS) / effective_words
+            sample *= max(FEW_EPOCHS / (self.epochs or epochs), 1)
+            defaults |= {"epochs": epochs, "sample": float(f"{sample:.2g}")}
         return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})

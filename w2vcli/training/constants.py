@@ -12,7 +12,7 @@ RATE_FLOOR = 1e-4  # of the starting rate, as in C. The end of a long run would 
 USUAL_PAIRS, RATE_POWER = 18_000, 0.38  # a row with this many pairs in a run has --lr. With one rate, twice the epochs
 MOST_RATE = 4  # times --lr. With more, rare words overshoot
 START_LENGTH = 0.3  # of an input row with row rates. From C's 0.03, the first epoch goes on growing the rows
-BIAS, RARE_COUNT = 2.3, 12  # without it, 40% of frequent words' neighbors in a small corpus are rare words
+BIAS, RARE_COUNT = 2.7, 12  # without it, 40% of frequent words' neighbors in a small corpus are rare words
 
 # Going on from an earlier model
 

@@ -39,8 +39,9 @@ def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:
     changed = [name for name in given if name == "classic" or given[name] != getattr(old, name)]
     dropped = {"freeze", "retain", "reproducible", *(name for key in changed for name in _REPLACES.get(key, ()))}
     if earlier.vocabulary.counts.any():  # what the rule chose for that corpus, it chooses again for both together
-        chosen = complete(replace(old, sample=Settings.sample, epochs=Settings.epochs), earlier.vocabulary.counts)
-        dropped |= {name for name in ("sample", "epochs") if getattr(chosen, name) == getattr(old, name)}
+        for name in ("sample", "epochs"):
+            if complete(replace(old, **{name: getattr(Settings, name)}), earlier.vocabulary.counts) == old:
+                dropped.add(name)
     if earlier.subtracts_mean and not old.classic:  # a file of version 1: these were its defaults
         dropped |= {"center"} if not given.get("freeze") else set()
         dropped |= {"sample"} if old.sample == 50 / earlier.vocabulary.counts.sum() else set()
