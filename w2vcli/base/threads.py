@@ -7,8 +7,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
-from w2vcli.base.machine import usable_cores
-
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -72,6 +70,8 @@ def size_pools(threads: int | None) -> None:
 
     Each library reads its variables when it is imported.
     """
+    from w2vcli.base.machine import usable_cores
+
     if "numba" not in sys.modules:
         cores = usable_cores()
         threads = max(min(threads or cores, cores), 1)

@@ -75,7 +75,7 @@ def count_corpus(
     source: Source, reading: Reading, *, threads: int, on_progress: OnProgress = ignore_progress
 ) -> Counts:
     """Count the words of a corpus, and keep nothing else."""
-    return _choose(scan_corpus(source, reading, threads, lambda _: None, on_progress), reading, None, None)[0]
+    return choose_words(scan_corpus(source, reading, threads, lambda _: None, on_progress), reading, None, None)[0]
 
 
 def read_corpus(
@@ -109,7 +109,7 @@ def read_corpus(
             scan = _with_phrases(scan, store, reading, on_progress)
         if (old := vocabulary or known) and reading.normalize is not False:
             scan = _spelt_as(old, scan)
-        counts, ids = _choose(scan, reading, vocabulary, known, keep_pending)
+        counts, ids = choose_words(scan, reading, vocabulary, known, keep_pending)
         new_ids, previous = ids[scan.word_ids], LINE_END
 
         def renumbered(chunk: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -233,7 +233,7 @@ def _merge(
     return replace(Vocabulary.ranked(words, counts), pending=pending), ids
 
 
-def _choose(
+def choose_words(
     scan: Scan, reading: Reading, fixed: Vocabulary | None, known: Vocabulary | None, keep_pending: bool = False
 ) -> tuple[Counts, NDArray[np.int32]]:
     """The result of `_merge` with its figures, unless no token is left."""

@@ -15,6 +15,14 @@ _AFTER_HYPHEN = re.compile(rf"-(?<=[^\s-]-)(-?){SOFT_BREAK}[ \t]*(?=\w)(\S+)")
 _BEFORE_DASH = re.compile(rf"{SOFT_BREAK}(--\w\S*)")
 
 
+def _has_short_lines(text: str) -> bool:
+    """Whether enough lines could be wrapped ones. Text of long lines is so passed over at little cost."""
+    start = short = 0
+    while short < FEWEST_LINES and (end := text.find("\n", start)) >= 0:
+        short, start = short + (end - start <= 2 * WIDEST), end + 1
+    return short >= FEWEST_LINES
+
+
 class Unwrapper:
     """Turns the line breaks inside paragraphs into SOFT_BREAK, and counts them in `joined`."""
 
@@ -23,7 +31,7 @@ class Unwrapper:
         self.joined = 0
 
     def whole(self, text: str) -> str:
-        if "\n" not in text or (not self.always and len(text) < PART_SIZE and text.count("\n") < FEWEST_LINES):
+        if "\n" not in text or not (self.always or _has_short_lines(text)):
             return text
         codes = np.array([text]).view(np.uint32)
         ends = np.concatenate([[-1], np.flatnonzero(codes == ord("\n")), [len(codes)]])

@@ -16,7 +16,7 @@ from w2vcli.base.reading import EVENTS, Reading
 from w2vcli.base.settings import Settings
 from w2vcli.base.walking import GRAPH_SETTINGS, Walking
 from w2vcli.corpus import Corpus, Source, count_corpus, file_names, read_corpus
-from w2vcli.corpus.graphs import is_graph, read_graph, walk_graph
+from w2vcli.corpus.sources import is_paths
 from w2vcli.runs.checkpoints import Checkpoint, fingerprint
 from w2vcli.runs.earlier import open_earlier
 from w2vcli.runs.inputs import Choice, choose_corpus
@@ -66,7 +66,11 @@ class Job:
 
     @property
     def is_graph(self) -> bool:
-        return bool(self.options.get("graph", is_graph(self.source)))
+        if "graph" in self.options or self.source is None or is_paths(self.source):
+            return bool(self.options.get("graph"))
+        from w2vcli.corpus.graphs import is_graph
+
+        return is_graph(self.source)
 
     def given(self, kind: type) -> dict[str, Any]:
         return {field.name: self.options[field.name] for field in fields(kind) if field.name in self.options}
@@ -184,6 +188,8 @@ def _read(job: Job, choice: Choice, seed: int, known: Vocabulary | None, threads
     source, reading, near = choice.source, choice.reading, next(iter(job.outputs.files), None)
     shared: dict[str, Any] = {"threads": threads, "known": known, "spill_near": near, "on_progress": job.on_progress}
     if walking := reading.walking:
+        from w2vcli.corpus.graphs import read_graph, walk_graph
+
         graph = read_graph(source, walking, reading, threads=threads, on_progress=job.on_progress)
         return walk_graph(graph, walking, seed=seed, files=file_names(source), **shared)
     keep_pending = bool(job.outputs.model or known)
