@@ -46,7 +46,7 @@ def test_counts_merge_and_settings_carry_over(tmp_path):
 @pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 def test_a_saved_model_goes_on_where_it_was(tmp_path, mode):
     lines = planted_lines(3000)
-    first = w2vcli.train(lines, save_model=tmp_path / "model", **mode).summary.loss
+    first = w2vcli.train(lines, save_model=tmp_path / "model", sample=0.005, **mode).summary.loss
     (again,) = w2vcli.train(lines, start_from=tmp_path / "model", lr=1e-9, epochs=1).summary.loss
     assert again == pytest.approx(first[-1], rel=0.05)
     assert again < 0.9 * first[0]

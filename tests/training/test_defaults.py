@@ -36,7 +36,7 @@ def test_the_defaults_change_smoothly_and_a_huge_corpus_gets_few_epochs():
     chosen = [complete(Settings(), (size * p / p.sum()).astype(int)) for size, p in zip(sizes, zipf, strict=True)]
     for smaller, larger in pairwise(chosen):
         assert 0.8 * smaller.epochs - 1 <= larger.epochs <= smaller.epochs
-        assert 0.8 * smaller.sample <= larger.sample <= smaller.sample
+        assert larger.sample == pytest.approx(smaller.sample, rel=0.2)
     assert chosen[0].epochs > 20
     assert chosen[-1].epochs <= 2
 

@@ -33,7 +33,7 @@ def vectors():
     [{}, {"hs": True}, {"softmax": True}, {"cbow": True}, {"subwords": True, "buckets": 100}, {"center": True}],
 )
 def test_probabilities_are_those_of_the_baskets_despite_subsampling(options):
-    found = dict(train(sample=0.03, **options).recommend("tea", 3))
+    found = dict(train(sample=0.03, negative_exponent=0.75, **options).recommend("tea", 3))
     assert list(found) == list(SHARES["tea"])
     assert found == pytest.approx(SHARES["tea"], abs=0.1)
 

@@ -70,7 +70,7 @@ def test_all_neighbors_on_any_number_of_cores(vectors, peer, cores, monkeypatch)
 @given(st.integers(1, 60), st.integers(1, 70), st.integers(1, 20), st.integers(0, 99))
 def test_selection_equals_a_stable_sort(candidates, top, width, seed):
     scores = np.random.default_rng(seed).choice(np.float32([-1, -0.5, -0.0, 0.0, 0.5, 1]), (3, candidates))
-    best = queries._Best(3, min(top, candidates))
+    best = queries.Best(3, min(top, candidates))
     for first in range(0, candidates, width):
         best.add(scores[:, first : first + width], first)
     assert best.ranked()[0].tolist() == np.argsort(-scores, kind="stable")[:, :top].tolist()

@@ -115,8 +115,8 @@ class Settings:
         if not self.only_negatives:
             defaults |= {"negative": 0, "weight_decay": 0.0, "bias": False}
         if not self.classic:
-            epochs = min(max(round(EPOCHS_AT_ONE * math.sqrt(effective_words / tokens)), 1), MOST_EPOCHS)
+            epochs = min(max(EPOCHS_AT_ONE * math.sqrt(effective_words / tokens), 1), MOST_EPOCHS)
             sample = (SUBWORD_SAMPLE_WORDS if self.subwords else SAMPLE_WORDS) / effective_words
             sample *= max(FEW_EPOCHS / (self.epochs or epochs), 1)
-            defaults |= {"epochs": epochs, "sample": float(f"{sample:.2g}")}
+            defaults |= {"epochs": round(epochs), "sample": float(f"{sample:.2g}")}
         return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})

@@ -39,9 +39,9 @@ def inherit_settings(earlier: Model, given: dict[str, Any]) -> Settings:
     changed = [name for name in given if name == "classic" or given[name] != getattr(old, name)]
     dropped = {"freeze", "retain", "reproducible", *(name for key in changed for name in _REPLACES.get(key, ()))}
     if earlier.vocabulary.counts.any():  # what the rule chose for that corpus, it chooses again for both together
-        for name in ("sample", "epochs"):
-            if complete(replace(old, **{name: getattr(Settings, name)}), earlier.vocabulary.counts) == old:
-                dropped.add(name)
+        for names in ({"sample", "epochs"}, {"sample"}, {"epochs"}):
+            left_open = replace(old, **{name: getattr(Settings, name) for name in names})
+            dropped |= names if complete(left_open, earlier.vocabulary.counts) == old else set()
     if earlier.subtracts_mean and not old.classic:  # a file of version 1: these were its defaults
         dropped |= {"center"} if not given.get("freeze") else set()
         dropped |= {"sample"} if old.sample == 50 / earlier.vocabulary.counts.sum() else set()
