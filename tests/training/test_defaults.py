@@ -101,3 +101,13 @@ def test_a_count_is_not_taken_for_a_sample():
 def test_no_more_threads_are_used_than_a_corpus_can_bear(monkeypatch, lines, used):
     monkeypatch.setattr("w2vcli.base.machine.usable_cores", lambda: 64)
     assert w2vcli.train(planted_lines(lines), epochs=30, dim=4, min_count=1).summary.threads == used
+
+
+def test_the_counts_of_a_larger_corpus_do_not_shorten_the_training_of_a_small_one(tmp_path):
+    lines = planted_lines(2000)
+    own = w2vcli.train(lines, threads=1)
+    rows = (f"{word} {1024 * count}\n" for word, count in zip(own.words, own.counts, strict=True))
+    (tmp_path / "vocab.txt").write_text("".join(rows))
+    borrowed = w2vcli.train(lines, vocab=tmp_path / "vocab.txt", threads=1)
+    assert borrowed.summary.settings == own.summary.settings
+    np.testing.assert_allclose(borrowed.matrix, own.matrix, atol=0.01)

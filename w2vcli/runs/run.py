@@ -235,7 +235,7 @@ def run(job: Job) -> TrainedVectors:
         corpus = _read(job, choice, settings.seed, earlier.outline.vocabulary if earlier else None, threads)
         choice.check(corpus.digest)
         choice = replace(choice, reading=replace(choice.reading, use_phrases=corpus.phrases))
-        settings = complete(settings, corpus.vocabulary.counts)
+        settings = complete(settings, corpus.vocabulary.counts, None if earlier else corpus.tokens_kept)
         outputs.prepare(corpus, settings)
         resumed = checkpoint.load(corpus) if checkpoint else None
         trainer = Trainer(

@@ -25,6 +25,10 @@ class Evidence(NamedTuple):
     forks: NDArray
     outputs: NDArray
 
+    @classmethod
+    def of_new_model(cls, counts: NDArray) -> "Evidence":
+        return cls(counts < 0, counts, *[np.zeros_like(counts)] * 3)
+
 
 class Given(NamedTuple):
     """What a model from elsewhere has settled already, and so is not worked out from the counts."""
@@ -79,7 +83,7 @@ class Algorithm:
         self.uses[: shape.words] = self.targets * min(self.mean_contexts, self.batch)
         self.component_starts, self.components = given.components or _components(vocabulary, settings)
         self.moves: NDArray[np.float64] | None = None  # in an update, the part of its move that each row keeps
-        self.terms = self._row_terms(evidence or Evidence(counts < 0, counts, *[np.zeros_like(counts)] * 3))
+        self.terms = self._row_terms(evidence or Evidence.of_new_model(counts))
 
     def frequency_loss(self) -> float:
         """The loss of a model that knows how frequent each word is, and nothing else."""

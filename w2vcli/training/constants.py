@@ -10,13 +10,13 @@ RATE_FLOOR = 1e-4  # of the starting rate, as in C. The end of a long run would 
 # A row's own terms: see `row_terms.py`
 
 USUAL_PAIRS, RATE_POWER = 18_000, 0.38  # a row with this many pairs in a run has --lr. With one rate, twice the epochs
-MOST_RATE = 4  # times --lr. With more, rare words overshoot
-START_LENGTH = 0.3  # of an input row with row rates. From C's 0.03, the first epoch goes on growing the rows
+MOST_RATE = 4  # times --lr. With more, small corpora lose on word pairs
+START_LENGTH = 0.3  # of an input row with row rates. From C's 0.03, a short run spends too long growing them
 BIAS, RARE_COUNT = 2.7, 12  # without it, 40% of frequent words' neighbors in a small corpus are rare words
 
 # Going on from an earlier model
 
-LEAST_MOVE = 0.5  # that an old row keeps. With less, new words are left among rows that have gone back
+LEAST_MOVE = 0.5  # that an old row keeps. With 1, an update as large as the original scores 4 points lower
 # Plain vectors are taken to have had counts that rise by rank with this slope from the least, as text's do. With none,
 # a small update would wreck them. Files in another order need the third: a part of what the new text suggests.
 ASSUMED_LEAST, ASSUMED_SLOPE, ASSUMED_SHARE = 5, 1.2, 0.25

@@ -34,10 +34,10 @@ def randomise(matrix: NDArray[np.float32], shape: Shape, settings: Settings, thr
     list(in_order(fill, range(0, shape.inputs, ROWS_AT_A_TIME), threads))  # first touching the memory is slow
 
 
-def complete(settings: Settings, counts: NDArray[np.int64]) -> Settings:
-    """Fill in the defaults that suit a corpus with these counts.
+def complete(settings: Settings, counts: NDArray[np.int64], tokens: int | None = None) -> Settings:
+    """Fill in the defaults that suit a corpus with these counts, or with their proportions and so many `tokens`.
 
     Its effective words are (Σ √frequency)²: their number if all are equally frequent, and fewer the more they differ.
     """
-    tokens = int(counts.sum())
-    return settings.resolved(tokens, float(np.sqrt(counts).sum()) ** 2 / tokens)
+    total = int(counts.sum())
+    return settings.resolved(tokens or total, float(np.sqrt(counts).sum()) ** 2 / total)

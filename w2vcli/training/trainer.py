@@ -16,7 +16,7 @@ from w2vcli.base.reading import Reading
 from w2vcli.base.settings import CLASSIC, Settings
 from w2vcli.corpus import LINE_END, Corpus
 from w2vcli.training import constants, start
-from w2vcli.training.algorithm import Algorithm
+from w2vcli.training.algorithm import Algorithm, Evidence
 from w2vcli.training.cpu import tuning
 from w2vcli.training.cpu.engines import NOTHING, REPLICAS, Engine, Hogwild, Replicas
 from w2vcli.training.further import Inheritance
@@ -89,11 +89,13 @@ class Trainer:
     ) -> None:
         vocabulary, tokens = corpus.vocabulary, corpus.tokens
         _require_pairs(corpus)
-        self.settings = settings = start.complete(settings, vocabulary.counts)
+        self.settings = settings = start.complete(settings, vocabulary.counts, None if earlier else corpus.tokens_kept)
         shape = Shape.of(len(vocabulary), settings)
         shape.require_room()
         self._inheritance = inheritance = Inheritance(earlier, vocabulary, settings) if earlier else None
-        self.algorithm = algorithm = Algorithm(vocabulary, settings, inheritance.evidence() if inheritance else None)
+        in_corpus = vocabulary.counts * (corpus.tokens_kept / vocabulary.counts.sum())  # --vocab may be of other text
+        evidence = inheritance.evidence() if inheritance else Evidence.of_new_model(in_corpus)
+        self.algorithm = algorithm = Algorithm(vocabulary, settings, evidence)
         most = tuning.most_threads(algorithm, len(tokens))
         self.threads = threads = min(threads or choose_threads(None), most)
         isolated = bool(remote) or settings.reproducible
@@ -106,9 +108,8 @@ class Trainer:
         self.state = state = resumed[1] if resumed else State(block, streams, gathered=True)
         self.schedule = schedule = Schedule(settings, len(tokens), state.block, state.streams, state.gathered)
         self.total = corpus.tokens_kept * settings.epochs
-        untrained = max(
-            algorithm.first_loss, algorithm.most_decisions * math.log(2)
-        )  # on a stretch of the rarest words
+        on_rarest_words = algorithm.most_decisions * math.log(2)
+        untrained = max(algorithm.first_loss, on_rarest_words)
         self._worst_loss = untrained * DIVERGED_LOSS ** (2 if earlier else 1)
 
         self.engine: Engine
