@@ -60,10 +60,11 @@ def test_a_large_vocabulary_is_learnt(many_topics, mode, engine):
 @pytest.mark.parametrize("cbow", [False, True])
 def test_replicas_keep_a_much_used_output_row_steady_among_many_words(many_topics, cbow):
     """Undamped, the replicas' changes to the top of the tree add up, and overshoot."""
+    lines = [*many_topics, list(range(20_000, 40_000))]  # so many words that the slack is at its most
     settings = {"hs": True, "cbow": cbow, "dim": 32, "epochs": 3, "classic": True, "shuffle": True}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("w2vcli.training.constants.ROUNDS", 100)
-        one, many = (finish(trainer_on(many_topics, reproducible=flag, **settings)) for flag in (False, True))
+        one, many = (finish(trainer_on(lines, reproducible=flag, **settings)) for flag in (False, True))
     assert many.state.losses[-1] < 1.1 * one.state.losses[-1]
 
 
