@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.files import PathLike
+from w2vcli.base.options import require_known
 from w2vcli.base.phrases import Phrases
 from w2vcli.base.progress import OnProgress, ignore_progress
 from w2vcli.vectors.spelling import split_pair
@@ -115,10 +115,7 @@ _GENSIM_NAMES = {
 
 
 def _given(options: Mapping[str, Any], known: type, call: str) -> dict[str, Any]:
-    for name in options.keys() - known.__annotations__.keys():
-        gensims = known is Options and name in _GENSIM_NAMES
-        near = [_GENSIM_NAMES[name]] if gensims else get_close_matches(name, known.__annotations__, 1)
-        raise SettingsError(f"{call}() has no option {name!r}." + "".join(f" Look at {ours!r}." for ours in near))
+    require_known(options, known.__annotations__, call, _GENSIM_NAMES if known is Options else {})
     return {name: value for name, value in options.items() if value is not None}
 
 

@@ -1,6 +1,7 @@
 """Spelling and checking options."""
 
 import math
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -17,6 +18,15 @@ def spelt(name: str, value: Any) -> str:
     if value is None or value is False:
         return f"no {flag(name)}"
     return flag(name) if value is True else f"{flag(name)} {value!r}"
+
+
+def require_known(given: Iterable[str], known: Collection[str], call: str, aliases: Mapping[str, str] = {}) -> None:
+    """Refuse a keyword that a Python call doesn't take. `aliases` has our names for those of other libraries."""
+    for name in set(given).difference(known):
+        from difflib import get_close_matches
+
+        near = [aliases[name]] if name in aliases else get_close_matches(name, known, 1)
+        raise SettingsError(f"{call}() has no option {name!r}." + "".join(f" Look at {ours!r}." for ours in near))
 
 
 def require_ranges(settings: object, **ranges: tuple[float, float]) -> None:

@@ -37,6 +37,15 @@ MAX_NGRAM = 32
 MAX_WORKERS = 8
 
 
+def require_share(sample: float | None) -> None:
+    """For a `sample` that a user gave. One that is stored or chosen may be 1 or more."""
+    if sample and sample >= 1:
+        raise SettingsError(
+            f"--sample is a share of all tokens, such as 1e-4, and not a count like {sample:g}. Divide the count by "
+            "the number of tokens, or give 0 to keep them all."
+        )
+
+
 @dataclass(frozen=True)
 class Settings:
     """What to train, and how."""

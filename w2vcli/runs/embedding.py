@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.machine import choose_threads
-from w2vcli.base.options import spelt
+from w2vcli.base.options import require_known, spelt
 from w2vcli.base.progress import OnProgress, ignore_progress, log
 from w2vcli.base.reading import TOKENISING, Reading
 from w2vcli.base.settings import Settings
@@ -51,9 +50,7 @@ class DocumentVectors(Vectors):
 
 def _reading(vectors: Vectors, options: dict[str, Any], phrases: bool) -> Reading:
     """The vectors' tokenising, changed by the options given. Lines are never joined, since each is a document."""
-    for name in options.keys() - READING_OPTIONS:
-        near = "".join(f" Look at {ours!r}." for ours in get_close_matches(name, READING_OPTIONS, 1))
-        raise SettingsError(f"embed() has no option {name!r}.{near}")
+    require_known(options, READING_OPTIONS, "embed")
     given = {name: value for name, value in options.items() if value is not None} | {"join_lines": False}
     if "use_phrases" in given:
         return Reading.from_given(given)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.base.errors import SettingsError, W2VError
+from w2vcli.base.errors import W2VError
 from w2vcli.base.graph import Graph
 from w2vcli.base.machine import choose_threads
+from w2vcli.base.options import require_known
 from w2vcli.base.progress import OnProgress, ignore_progress, log
 from w2vcli.base.reading import Reading
 from w2vcli.base.walking import Walking
@@ -65,8 +66,7 @@ def score_edges(
     edges are read, where that is not as in training.
     """
     model, threads = vectors.as_model(), choose_threads(threads)
-    for name in options.keys() - vars(Walking()).keys() - vars(Reading()).keys():
-        raise SettingsError(f"score_edges() has no option {name!r}.")
+    require_known(options, vars(Walking()) | vars(Reading()), "score_edges")
     given = {name: options.pop(name) for name in options.keys() & vars(Walking()).keys()}
     trained = model.reading.walking
     walking, reading = (

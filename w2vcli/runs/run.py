@@ -13,7 +13,7 @@ from w2vcli.base.machine import choose_threads
 from w2vcli.base.options import flag
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import EVENTS, Reading
-from w2vcli.base.settings import Settings
+from w2vcli.base.settings import Settings, require_share
 from w2vcli.base.walking import GRAPH_SETTINGS, Walking
 from w2vcli.corpus import Corpus, Source, count_corpus, file_names, read_corpus
 from w2vcli.corpus.sources import is_paths
@@ -102,11 +102,7 @@ def check_options(job: Job) -> None:
         raise SettingsError("--vocab fixes the words, and the model of --from brings its own. Give only one.")
     if job.source is None and job.start_from is not None:
         raise SettingsError("Name the text to go on with: w2v train NEW_CORPUS --from MODEL")
-    if (sample := Settings(sample=job.options.get("sample", 0)).sample) >= 1:
-        raise SettingsError(
-            f"--sample is a share of all tokens, such as 1e-4, and not a count like {sample:g}. Divide the count by "
-            "the number of tokens, or give 0 to keep them all."
-        )
+    require_share(Settings(sample=job.options.get("sample", 0)).sample)
     if job.workers is not None and not job.ray:
         raise SettingsError("--workers counts the machines of a --ray cluster. On one machine, use --threads.")
 

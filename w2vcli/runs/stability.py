@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from dataclasses import fields, replace
-from difflib import get_close_matches
 from itertools import chain
 from threading import Event
 from types import SimpleNamespace
@@ -15,10 +14,10 @@ import numpy as np
 
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.machine import choose_threads, usable_memory
-from w2vcli.base.options import require_ranges
+from w2vcli.base.options import require_known, require_ranges
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.base.reading import Reading
-from w2vcli.base.settings import MAX_WORDS, Settings
+from w2vcli.base.settings import MAX_WORDS, Settings, require_share
 from w2vcli.corpus import Corpus, Source
 from w2vcli.runs.findings import MAX_RUNS, RUNS, NeighborShare, PairStability, Stability, WordStability
 from w2vcli.runs.inputs import Choice
@@ -136,9 +135,7 @@ def stability(
     Each run gives the `top` neighbors of each word, and the cosine of each pair. `resample` is "files", "lines",
     "passages", or "none" to change only the seed. `options` are those of `train` that change the result.
     """
-    for name in options.keys() - READING - SETTINGS:
-        near = "".join(f" Look at {ours!r}." for ours in get_close_matches(name, READING | SETTINGS, 1))
-        raise SettingsError(f"stability() has no option {name!r}.{near}")
+    require_known(options, READING | SETTINGS, "stability")
     require_ranges(SimpleNamespace(runs=runs, top=top), runs=(2, MAX_RUNS), top=(1, MAX_WORDS))
     words, pairs = (
         [words] if isinstance(words, Word) else list(words),
@@ -148,8 +145,7 @@ def stability(
         raise SettingsError("Name the words to check after the corpus, or pairs of them with --pair A:B.")
     given = {name: value for name, value in options.items() if value is not None}
     settings = Settings(**{name: given.pop(name) for name in SETTINGS & given.keys()})
-    if settings.sample and settings.sample >= 1:
-        raise SettingsError(f"--sample is a share of all tokens, such as 1e-4, and not {settings.sample:g}.")
+    require_share(settings.sample)
     reading = Choice(corpus, Reading.from_given(given)).suited_to(settings).reading
     threads, progress = choose_threads(threads), on_progress or ignore_progress
 
