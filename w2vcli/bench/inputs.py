@@ -15,6 +15,7 @@ from w2vcli.base.reading import Reading
 from w2vcli.bench.demo import demo_corpus
 from w2vcli.corpus import LINE_END, Corpus, Source, read_corpus
 from w2vcli.runs.inputs import Choice, NoCorpusError, choose_corpus
+from w2vcli.vectors.vocabulary import Vocabulary
 
 LINE_WORDS = 1000  # other trainers cut longer lines, each in its own way, and gensim's `corpus_file` skips text
 
@@ -62,6 +63,22 @@ def write_plain(corpus: Corpus, path: Path, tokens: int | None = None, line_word
             if not left:
                 break
         file.write("\n")
+
+
+def short_lines(corpus: Corpus) -> Corpus:
+    """The same tokens, in lines of 3 to 8."""
+    tokens = corpus.tokens[corpus.tokens != LINE_END]
+    ends = np.cumsum(np.random.default_rng(0).integers(3, 9, len(tokens) // 3))
+    return replace(corpus, tokens=np.insert(tokens, ends[ends < len(tokens)], LINE_END))
+
+
+def zipf(corpus: Corpus, words: int, exponent: float) -> Corpus:
+    """Each of `words` once, among as many tokens as the corpus has, drawn by 1 ÷ rank ** `exponent`."""
+    random, weights = np.random.default_rng(0), 1 / np.arange(1, words + 1) ** exponent
+    counts = 1 + random.multinomial(corpus.tokens_kept, weights / weights.sum())
+    tokens = random.permutation(np.repeat(np.arange(words, dtype=np.int32), counts))
+    vocabulary = Vocabulary([f"w{rank}" for rank in range(words)], counts)
+    return replace(corpus, vocabulary=vocabulary, tokens=tokens, tokens_kept=len(tokens))
 
 
 @contextmanager

@@ -47,27 +47,37 @@ def peer_options(help: str) -> Callable[[Command], Command]:
 
 
 threads_option = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: all cores]")
+mode_option = click.option("--mode", type=click.Choice(list(trainers.MODES)), default="sg", show_default=True,
+                           metavar="NAME", help=f"One of {', '.join(trainers.MODES)}.")  # fmt: skip
+
+
+def case_option(names: tuple[str, ...]) -> Callable[[Command], Command]:
+    return click.option("--case", "names", multiple=True, type=click.Choice(names), default=names, metavar="NAME",
+                        help=f"One of {', '.join(names)}. Repeatable.  [default: all]")  # fmt: skip
+
+
+def unplotted(command: Command) -> Command:
+    """Add what every experiment takes, for `_conduct`."""
+    command = output.json_option(reading_options(command))
+    return click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))(command)
 
 
 def shared(command: Command) -> Command:
-    """Add what every experiment takes, for `_conduct`."""
-    command = output.json_option(reading_options(command))
-    command = picture_options("Also draw a chart")(command)
-    return click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))(command)
+    return picture_options("Also draw a chart")(unplotted(command))
 
 
 def _conduct(
     options: dict[str, Any],
     measure: Callable[[Choice, OnProgress], Record],
     show: Callable[[Record], None],
-    draw: Callable[[Record, Path], None],
+    draw: Callable[[Record, Path], None] | None = None,
 ) -> None:
     from w2vcli.bench import inputs
     from w2vcli.corpus import corpus_files
     from w2vcli.plots.figures import check_picture
 
     choice = inputs.choose(list(options["corpus"]) or None, given_reading(options))
-    if options["picture"]:
+    if draw and options["picture"]:
         check_picture(options["picture"], corpus_files(choice.source))
     with output.progress_bar() as on_progress:
         record: Any = measure(choice, on_progress)
@@ -75,7 +85,7 @@ def _conduct(
         output.show_json(asdict(record))
     else:
         show(record)
-    if options["picture"]:
+    if draw and options["picture"]:
         draw(record, options["picture"])
 
 
@@ -182,8 +192,7 @@ def init(seeds: int, pairs: int, threads: int | None, **options: Any) -> None:
               help="What to vary. Repeatable.  [default: each in turn]")  # fmt: skip
 @click.option("--dim", "dims", multiple=True, type=click.IntRange(1, settings.MAX_DIM), default=bench.SCALING_DIMS,
               show_default=True, metavar="N", help="Dimensions to try. Repeatable.")  # fmt: skip
-@click.option("--mode", type=click.Choice(list(trainers.MODES)), default="sg", show_default=True, metavar="NAME",
-              help=f"One of {', '.join(trainers.MODES)}.")  # fmt: skip
+@mode_option
 @click.option("--classic", is_flag=True, help="Use the C program's settings, as `peers` does.")
 @number("--runs", 1, "Rounds, each with a new seed.")
 @number("--epochs", CLASSIC["epochs"], "Passes over the corpus.")
@@ -214,6 +223,32 @@ def scaling(
     _conduct(options, measure, tables.show_scaling, draw_scaling)
 
 
+@lacking("max_vocab")
+@command.command("shapes")
+@case_option(bench.SHAPES)
+@mode_option
+@number("--runs", 1, "Rounds.")
+@threads_option
+@unplotted
+def shapes(names: tuple[str, ...], mode: str, runs: int, threads: int | None, **options: Any) -> None:
+    """Time the kernels on short lines, many words and other widths.
+
+    Each case changes one thing in an epoch of `--classic`: lines of 3 to 8 tokens, 100,000 equally frequent words,
+    2,000,000 words by Zipf's law, kernels compiled for AVX2, or the dimensions.
+
+    \b
+    Example:
+      w2v bench shapes text8 --case short-lines --case zipf --runs 3
+    """
+    from w2vcli.bench.shapes import Shapes, measure_shapes
+
+    def measure(choice: Choice, report: OnProgress) -> Shapes:
+        task = trainers.Task(trainers.classic(mode, epochs=1), choice.reading.min_count, choose_threads(threads))
+        return measure_shapes(choice, task, names, runs, report)
+
+    _conduct(options, measure, tables.show_shapes)
+
+
 def _shapes(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[tuple[int, int]]:
     shapes = []
     for value in values:
@@ -226,8 +261,7 @@ def _shapes(_context: click.Context, _option: click.Parameter, values: tuple[str
 
 @lacking("max_vocab", "min_count")
 @command.command("commands")
-@click.option("--case", "names", multiple=True, type=click.Choice(cases.NAMES), default=cases.NAMES, metavar="NAME",
-              help=f"One of {', '.join(cases.NAMES)}. Repeatable.  [default: all]")  # fmt: skip
+@case_option(cases.NAMES)
 @click.option("--tokens", multiple=True, type=click.IntRange(1), default=bench.COMMAND_TOKENS, show_default=True,
               metavar="N", help="Cases that read text get this much of the corpus. Repeatable.")  # fmt: skip
 @click.option("--shape", "shapes", multiple=True, default=bench.COMMAND_SHAPES, show_default=True, callback=_shapes,

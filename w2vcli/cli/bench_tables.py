@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from w2vcli.bench.peers import Race
     from w2vcli.bench.quality import Score, Spread
     from w2vcli.bench.scaling import Scaling
+    from w2vcli.bench.shapes import Shapes
 
     Scored = Sequence[Mapping[str, Score]]
 
@@ -161,6 +162,17 @@ def show_scaling(result: Scaling) -> None:
         _scored_table(title, [f">{axis}", ">seconds", ">training", ">peak MB"], rows, [p.scores for p in points])
     _note("Seconds are the whole process's, and training is the part spent in the kernels.")
     _note_coverage([point.scores for points in result.axes.values() for point in points])
+
+
+def show_shapes(result: Shapes) -> None:
+    rows = [
+        [row.case, f"{row.words:,}", _figure(row.pairs_per_second / 1e6), f"{row.share:.0%}", _figure(row.seconds),
+         _megabytes(row.peak_bytes)]
+        for row in result.speeds
+    ]  # fmt: skip
+    title = f"{result.tokens:,} tokens, {_count(result.threads, 'thread')}: median of {result.runs}"
+    _table(title, ["case", ">words", ">M pairs/s", ">÷ corpus", ">seconds", ">peak MB"], rows)
+    _note("Pairs a second are those of the kernels, and seconds are the whole process's.")
 
 
 def show_survey(result: Survey) -> None:
