@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from w2vcli.vectors.queries import Candidates
+from w2vcli.vectors import queries
 from w2vcli.vectors.vectors import Vectors
 
 ROWS = {
@@ -177,15 +177,24 @@ def test_the_words_to_choose_among_are_looked_up_once(w2v, monkeypatch):
 def test_threads_hold_our_own_and_those_of_blas(w2v, monkeypatch, query):
     def search(*args):
         seen.add((current_thread(), *(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")))
-        return nearest(*args)
+        return products(*args)
 
-    seen, nearest = set(), Candidates.nearest
-    monkeypatch.setattr("w2vcli.vectors.vectors.BLOCK", 2)
+    seen, products = set(), queries.products
+    monkeypatch.setattr(queries, "BLOCK", 2)
     expected = w2v(*query.split()).stdout
-    monkeypatch.setattr(Candidates, "nearest", search)
+    monkeypatch.setattr(queries, "products", search)
     assert w2v(*query.split(), "--threads", 1).stdout == expected
+    assert seen
     assert {part for parts in seen for part in parts} <= {current_thread(), 1}
     w2v(*query.split(), "--threads", 0, status=2)
+
+
+def test_all_prints_the_lines_of_single_queries(w2v):
+    axes = np.vstack([np.eye(3), -np.eye(3), [0, 0, 0], [1, -1e-5, 1e-5], [1 / 32, 0, (1 - 1 / 1024) ** 0.5]])
+    save(rows := dict(zip(['"a', *"bcdefghij"], axes.tolist(), strict=False)))
+    printed = w2v("neighbors", "--all").stdout
+    assert printed == w2v("neighbors", *rows).stdout
+    assert {"-0.0000", "0.0000", "-1.0000", "0.0312"} <= set(printed.split())
 
 
 def test_piped_neighbors_read_back_as_a_table(w2v):

@@ -9,7 +9,7 @@ from scipy import stats
 from w2vcli.base import downloads
 from w2vcli.evaluation import Sets, downloaded_sets, evaluate, read_sets
 from w2vcli.evaluation.sets import Analogies, Pairs
-from w2vcli.vectors import queries
+from w2vcli.vectors import products
 from w2vcli.vectors.vectors import Vectors
 
 
@@ -31,8 +31,8 @@ def vectors(w2v, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("limit", "cores"), [(40, 1), (1000, 64)])
 def test_analogies_agree_with_gensim(vectors, limit, cores, monkeypatch):
-    monkeypatch.setattr(queries, "usable_cores", lambda: cores)
-    monkeypatch.setattr("w2vcli.evaluation.scores.BLOCK", 50)
+    monkeypatch.setattr(products, "usable_cores", lambda: cores)
+    monkeypatch.setattr("w2vcli.vectors.queries.BLOCK", 50)
     ours = evaluate(vectors, read_sets(["q.txt"]), limit).analogies
     peer = KeyedVectors.load_word2vec_format("vectors.bin", binary=True)
     accuracy, sections = peer.evaluate_word_analogies("q.txt", restrict_vocab=limit)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.base.reading import Reading
-from w2vcli.vectors import queries, spelling
+from w2vcli.vectors import products, queries, selection, spelling
 from w2vcli.vectors.formats.model import write_model
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.subwords import Subwords
@@ -56,24 +56,59 @@ def test_queries_agree_with_gensim(vectors, peer, tile, monkeypatch):
     assert vectors.mean_vector("w1 nope w2 w1") == pytest.approx(peer.get_mean_vector(["w1", "w2", "w1"]), abs=1e-6)
 
 
+@pytest.mark.parametrize("kept_bytes", [16, 10**9])  # with and without room to use each cosine twice
 @pytest.mark.parametrize("cores", [1, 3, 64])
-def test_all_neighbors_on_any_number_of_cores(vectors, peer, cores, monkeypatch):
-    monkeypatch.setattr(queries, "usable_cores", lambda: cores)
+def test_all_neighbors_on_any_number_of_cores(vectors, peer, cores, kept_bytes, monkeypatch):
+    monkeypatch.setattr(products, "usable_cores", lambda: cores)
+    monkeypatch.setattr(queries, "KEPT_BYTES", kept_bytes)
     monkeypatch.setattr(queries, "TILE", 3000)
-    monkeypatch.setattr("w2vcli.vectors.vectors.BLOCK", 30)
+    monkeypatch.setattr(queries, "BLOCK", 30)
     found = dict(vectors.all_neighbors(top=3))
     assert list(found) == vectors.words
     for word in vectors.words[::7]:
         assert_same(found[word], peer.most_similar(word, topn=3))
 
 
-@given(st.integers(1, 60), st.integers(1, 70), st.integers(1, 20), st.integers(0, 99))
-def test_selection_equals_a_stable_sort(candidates, top, width, seed):
-    scores = np.random.default_rng(seed).choice(np.float32([-1, -0.5, -0.0, 0.0, 0.5, 1]), (3, candidates))
-    best = queries.Best(3, min(top, candidates))
-    for first in range(0, candidates, width):
-        best.add(scores[:, first : first + width], first)
-    assert best.ranked()[0].tolist() == np.argsort(-scores, kind="stable")[:, :top].tolist()
+@pytest.mark.parametrize("order", "CF")
+@given(st.integers(1, 60), st.integers(1, 70) | st.integers(1, 3), st.integers(1, 60), st.integers(0, 99))
+def test_selection_equals_a_stable_sort(order, candidates, top, width, seed):
+    random = np.random.default_rng(seed)
+    scores = random.choice(np.float32([-1, -0.5, -0.0, 0.0, 0.5, 1]), (3, candidates)).copy(order)
+    for firsts in (range(0, candidates, width), random.permutation(range(0, candidates, width)).tolist()):
+        best = selection.Best(3, min(top, candidates))
+        for first in firsts:
+            best.add(scores[:, first : first + width], first)
+        assert best.ranked()[0].tolist() == np.argsort(-scores, kind="stable")[:, :top].tolist()
+        assert np.array_equal(best.ranked()[1], -np.sort(-scores)[:, :top])
+    assert np.getbufsize() != selection.BUFFER
+
+
+def test_selection_among_more_candidates_than_a_whole_block_could_number():
+    size = selection.most_queries(candidates := 50_000_000)
+    best = selection.Best(size, 1)
+    best.add(np.ones((size, 1), np.float32), candidates - 1)
+    assert best.ranked()[0].tolist() == [[candidates - 1]] * size
+
+
+@pytest.mark.parametrize("dim", [1, 100, 300, 3000])
+@pytest.mark.parametrize("sizes", [(1, 1), (0, 5), (130, 64), (64, 70), (3, 200)])
+def test_products_in_pieces(sizes, dim):
+    a, b = (np.random.default_rng(size).random((size, 2 * dim), np.float32)[:, ::2] for size in sizes)
+    for found in products.on_all_cores(lambda _: products.products(a, b), range(2)):
+        np.testing.assert_allclose(found, a @ b.T, rtol=1e-4)
+
+
+@pytest.mark.parametrize("among", [None, ["w1", "w5"], ["w3", "w7", "w20", "w41", "w42", "w49"]])
+@pytest.mark.parametrize("top", [1, 4, 99])
+def test_all_neighbors_with_many_ties_equal_a_loop(top, among, monkeypatch):
+    monkeypatch.setattr(queries, "BLOCK", 8)
+    matrix = np.vstack([np.eye(2), -np.eye(2), np.zeros(2)])[np.random.default_rng(0).integers(5, size=50)]
+    vectors = Vectors([f"w{row}" for row in range(50)], matrix)
+    expected = [(word, vectors.neighbors(word, top, among=among)) for word in vectors]
+    assert list(vectors.all_neighbors(top=top, among=among)) == expected
+    assert list(vectors.all_neighbors(vectors.words, top, among=among)) == expected
+    edges = np.hstack(list(vectors.neighbor_edges(top, among=among))).T.tolist()
+    assert edges == [[int(word[1:]), int(other[1:]), cosine] for word, found in expected for other, cosine in found]
 
 
 def test_zero_rows_and_ties():
@@ -170,7 +205,7 @@ def test_a_read_only_view_is_never_copied(view):
 
 
 def test_several_threads(vectors, monkeypatch):
-    monkeypatch.setattr("w2vcli.vectors.vectors.BLOCK", 200)
+    monkeypatch.setattr(queries, "BLOCK", 200)
 
     def ask(target, word):
         return target.neighbors(word), list(target.all_neighbors(top=1))

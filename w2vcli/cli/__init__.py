@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from importlib import import_module
@@ -49,6 +50,8 @@ class Commands(click.Group):
         return list(SUMMARIES)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name != "bench" and "numpy" not in sys.modules:  # the peers that `bench` starts would inherit it
+            os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads spin for 2**20 cycles, not 2**28
         return import_module(f"w2vcli.cli.{name}").command if name in SUMMARIES else None
 
     def resolve_command(

@@ -6,7 +6,8 @@ import click
 
 from w2vcli.base.errors import SettingsError
 from w2vcli.cli import asking, output
-from w2vcli.vectors.vectors import Neighbor, Vectors
+from w2vcli.vectors.search import Neighbor
+from w2vcli.vectors.vectors import Vectors
 
 SIGNS = {"+", "-"}
 HINT = "three words, as in: man king woman, or a sum, as in: king - man + woman"

@@ -17,8 +17,9 @@ from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.base.streams import read_lines
 from w2vcli.cli import output
 from w2vcli.vectors.queries import METHODS, Candidates
+from w2vcli.vectors.search import DEFAULT_TOP, Neighbor
 from w2vcli.vectors.spelling import UnknownWordMessage
-from w2vcli.vectors.vectors import DEFAULT_TOP, Neighbor, Vectors, read_vectors
+from w2vcli.vectors.vectors import Vectors, read_vectors
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")

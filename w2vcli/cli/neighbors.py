@@ -1,11 +1,15 @@
 import sys
+from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 
 import click
+import numpy as np
 
 from w2vcli.base.errors import W2VError
+from w2vcli.base.tables.rows import row_printer
 from w2vcli.cli import asking, output
+from w2vcli.vectors.queries import Floats, Ids
 from w2vcli.vectors.vectors import Vectors
 
 
@@ -13,6 +17,16 @@ def _count(vectors: Vectors, word: str) -> int:
     """A word that only subwords answer for has none."""
     row = vectors.rows([word])[0]
     return 0 if vectors.counts is None or row < 0 else int(vectors.counts[row])
+
+
+def _pipe(vectors: Vectors, edges: Iterable[tuple[Ids, Ids, Floats]]) -> None:
+    """The lines of `show_ranked`, joined from cells that are each spelt only once."""
+    quoted = row_printer("\t")
+    names = np.array([quoted([word, ""]) for word in vectors.words], object)
+    decimals = np.array([f"{sign}{step / 1e4:.4f}\n" for sign in ("", "-") for step in range(10_001)], object)
+    for queries, rows, cosines in edges:
+        steps = np.rint(np.abs(cosines, dtype=float) * 1e4).astype(int) + 10_001 * (cosines < 0)
+        sys.stdout.write("".join(np.stack([names[queries], names[rows], decimals[steps]], axis=1).ravel().tolist()))
 
 
 @click.command("neighbors")
@@ -54,6 +68,9 @@ def command(
         raise W2VError(f"{path} has no counts. Query a model, which `w2v train --save-model FILE` writes.")
     counts = vectors.counts is not None and (counts or as_json or sys.stdout.isatty())
     show = partial(asking.show_ranked, as_json=as_json, count=cache(partial(_count, vectors)) if counts else None)
+    if every_word and not (counts or as_json or sys.stdout.isatty()):
+        _pipe(vectors, vectors.neighbor_edges(top, among=candidates, threads=threads))
+        return
     if every_word:
         show(vectors.all_neighbors(top=top, among=candidates, threads=threads))
         return

@@ -11,9 +11,10 @@ from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.machine import require_memory
 from w2vcli.base.progress import log
+from w2vcli.vectors.lookup import Word
 from w2vcli.vectors.queries import BLOCK, Floats, Ids, blocks, unit
 from w2vcli.vectors.spelling import UnknownWordMessage
-from w2vcli.vectors.vectors import Vectors, Word, read_vectors
+from w2vcli.vectors.vectors import Vectors, read_vectors
 
 TOP, NEIGHBORS = 20, 5
 FEWEST_SHARED = 3

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from w2vcli.base.progress import log
 from w2vcli.evaluation.sets import Analogies, Pairs
-from w2vcli.vectors.queries import BLOCK, Candidates, Ids, blocks, inverse_lengths, on_all_cores, unit
+from w2vcli.vectors.products import on_all_cores
+from w2vcli.vectors.queries import Candidates, Ids, blocks, inverse_lengths, unit
 from w2vcli.vectors.spelling import fold
 from w2vcli.vectors.vectors import Vectors
 
@@ -118,7 +119,8 @@ def score_analogies(
     asked = (questions >= 0).all(axis=1)
     correct = np.zeros_like(asked)
     if asked.any():
-        correct[asked] = np.concatenate(list(on_all_cores(is_right, blocks(np.flatnonzero(asked), BLOCK), threads)))
+        parts = blocks(np.flatnonzero(asked), candidates.at_a_time(1))
+        correct[asked] = np.concatenate(list(on_all_cores(is_right, parts, threads)))
     else:
         _note_uncovered("analogy", analogies.questions, questions, vectors.words[:limit])
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.errors import W2VError
+from w2vcli.vectors.products import products
 from w2vcli.vectors.queries import Floats, Ids, inverse_lengths, unit
 from w2vcli.vectors.recommending import Scorer, best_items, mean_scores
 from w2vcli.vectors.vectors import Vectors
@@ -91,7 +92,7 @@ def score_vectors(
     matrix, scales, popularity = vectors.matrix, inverse_lengths(vectors.matrix), _by_rank(len(vectors))
 
     def cosines(rows: Ids) -> Floats:
-        return 2 + unit(matrix[rows]) @ matrix.T * scales
+        return 2 + products(unit(matrix[rows]), matrix) * scales
 
     scorer: Scorer = lambda sessions: mean_scores(sessions, cosines, popularity)  # noqa: E731
     return list(_score_ranker("cosine", scorer, vectors.words, questions, top, threads))

@@ -25,8 +25,10 @@ from w2vcli.runs.resamples import Units, read_units
 from w2vcli.training.shape import Shape
 from w2vcli.training.start import complete
 from w2vcli.training.trainer import Trainer
+from w2vcli.vectors.lookup import Word
+from w2vcli.vectors.search import DEFAULT_TOP
 from w2vcli.vectors.spelling import split_pair
-from w2vcli.vectors.vectors import DEFAULT_TOP, Vectors, Word
+from w2vcli.vectors.vectors import Vectors
 
 STUDENT_T = (1.40, 1.59, 2.56, 2.82, 2.37, 1.96)  # its 97.5th percentile, as a polynomial in 1 ÷ the degrees of freedom
 READING = {field.name for field in fields(Reading)} - {"walking"}  # walks are no sample of the data, but made from it

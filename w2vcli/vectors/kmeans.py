@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.errors import SettingsError
-from w2vcli.vectors.queries import TILE, Floats, Ids, on_all_cores, unit
+from w2vcli.vectors.products import on_all_cores, products
+from w2vcli.vectors.queries import TILE, Floats, Ids, unit
 
 ROUNDS = 10
 
@@ -21,7 +22,7 @@ def _class_sums(matrix: Floats, labels: Ids, classes: int) -> NDArray[np.float64
 def _nearest_centres(matrix: Floats, centres: Floats) -> Ids:
     step = max(64, TILE // len(centres))
     parts = (matrix[start : start + step] for start in range(0, len(matrix), step))
-    return np.concatenate(list(on_all_cores(lambda rows: (rows @ centres.T).argmax(axis=1), parts)))
+    return np.concatenate(list(on_all_cores(lambda rows: products(rows, centres).argmax(axis=1), parts)))
 
 
 def kmeans(matrix: Floats, classes: int) -> Ids:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from w2vcli.base.settings import CLASSIC
 from w2vcli.vectors.model import Model
+from w2vcli.vectors.products import products
 from w2vcli.vectors.queries import Floats, Ids
 from w2vcli.vectors.vocabulary import keep_probabilities
 
@@ -37,15 +38,16 @@ class Predictor:
 
     def __call__(self, inputs: Floats) -> Floats:
         """For each input vector, a row that sums to 1. An input's bias is the same for all words, and drops out."""
-        logs = inputs @ self.model.output_vectors.T if self.parents is None else self._along_paths(inputs, self.parents)
+        outputs, parents = self.model.output_vectors, self.parents
+        logs = products(inputs, outputs) if parents is None else self._along_paths(inputs, parents)
         logs += self.offsets
         logs -= logs.max(axis=1, keepdims=True)
-        np.exp(logs.clip(-60, None, out=logs), out=logs)  # smaller floats are denormal, and very slow
+        np.exp(logs.clip(-60, 0, out=logs), out=logs)  # smaller floats are denormal, and very slow
         return np.multiply(logs, 1 / logs.sum(axis=1, keepdims=True), out=logs)
 
     def _along_paths(self, inputs: Floats, parents: Ids) -> Floats:
         """The log probability of reaching each word, a level of the tree at a time."""
-        scores, size = self.model.fork_vectors @ inputs.T, len(self.offsets)
+        scores, size = products(self.model.fork_vectors, inputs), len(self.offsets)
         turns = np.empty((len(scores), 2, len(inputs)), np.float32)
         turns[:, 1] = np.minimum(scores, 0) - np.log1p(np.exp(-np.abs(scores)))
         turns[:, 0] = turns[:, 1] - scores

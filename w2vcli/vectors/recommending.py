@@ -11,7 +11,9 @@ from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import read_contents
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.probabilities import Predictor
-from w2vcli.vectors.queries import BLOCK, Best, Floats, Ids, on_all_cores
+from w2vcli.vectors.products import on_all_cores
+from w2vcli.vectors.queries import BLOCK
+from w2vcli.vectors.selection import Best, Floats, Ids, most_queries
 
 SCORES, FEWEST_ROWS = 1 << 20, 16  # held at a time by a thread. With fewer rows, the products wait on memory
 
@@ -41,7 +43,7 @@ def whole_model(vectors: Embeddings, held: Model | None, stored: Path | None) ->
 
 
 def _at_a_time(items: int) -> int:
-    return min(max(SCORES // items, FEWEST_ROWS), BLOCK)
+    return min(max(SCORES // items, FEWEST_ROWS), BLOCK, most_queries(items))
 
 
 def mean_scores(sessions: Sequence[Rows], score: Callable[[Ids], Floats], popularity: Floats) -> Floats:

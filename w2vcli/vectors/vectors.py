@@ -1,54 +1,38 @@
 """Word vectors, usable without the trainer."""
 
-import unicodedata
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, count, islice, starmap
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
+from w2vcli.base.errors import UnknownWordError, W2VError
 from w2vcli.base.files import PathLike
 from w2vcli.base.progress import OnProgress, ignore_progress, log
 from w2vcli.base.reading import Reading
-from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import read_contents
 from w2vcli.vectors.formats.rows import drop_repeats, has_repeats, show
 from w2vcli.vectors.formats.writer import write_vectors
 from w2vcli.vectors.inferred_reading import infer_reading
+from w2vcli.vectors.lookup import Word, as_text
 from w2vcli.vectors.model import Model
-from w2vcli.vectors.queries import BLOCK, TILE, Candidates, Floats, Ids, inverse_lengths, on_all_cores, unit
+from w2vcli.vectors.queries import BLOCK, Floats, unit
 from w2vcli.vectors.recommending import Recommendation, Scorer, best_items, model_scorer, whole_model
-from w2vcli.vectors.spelling import UnknownWordMessage
+from w2vcli.vectors.search import DEFAULT_TOP, Among, Search, positive
 from w2vcli.vectors.subwords import Subwords
 
-Word = str | int | np.integer
-Term = Word | NDArray[np.floating]
-Terms = Term | Iterable[Term]
-Among = Iterable[Word] | Candidates | None
-
-DEFAULT_TOP = 10
 MODEL_BESIDE = ".w2v"  # added to the name of a vector file, for the model that a run on items saves with it
-SCANS = 16  # lookups that scan the word list; together they cost less than building the index does
 
 
-class Neighbor(NamedTuple):
-    word: str
-    score: float  # the cosine; for an analogy by "mul", the 3CosMul score
-
-
-class Vectors(Embeddings):
+class Vectors(Search):
     """Distinct words and a float32 matrix with a row for each. With `subwords`, unseen words get vectors too.
 
     An integer stands for its decimal string, never for a row number. The matrix is neither copied nor changed, and any
     number of threads may query at once. To query a changed matrix, make a new `Vectors`.
     """
 
-    _lookups = 0
     _recorded: Reading | None = None  # how a model's text was read; no other file says
     _model: Model | None = None  # that these are all the vectors of
     _stored: Path | None = None  # a model file that may hold the rest, which is read only on demand
@@ -100,76 +84,6 @@ class Vectors(Embeddings):
         first = ", ".join(map(repr, self.words[:5])) + ", ..." * (len(self) > 5)
         return f"<Vectors: {len(self):,} words × {self.dim}{' with subwords' * (self.subwords is not None)}: {first}>"
 
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
-
-    def __contains__(self, word: object) -> bool:
-        """Whether the word has a row of its own. With subwords, other words have vectors too."""
-        return isinstance(word, Word) and self._row(word) is not None
-
-    def __getitem__(self, word: Word | Iterable[Word]) -> Floats:
-        """A copy of a word's vector, or for several words, a matrix of them."""
-        return self._vector(word) if isinstance(word, Word) else self._stack(list(word))
-
-    def rows(self, words: Iterable[Word]) -> Ids:
-        """The row of `matrix` for each word, or -1."""
-        return np.fromiter((-1 if row is None else row for row in map(self._row, words)), np.intp)
-
-    def similarity(self, a: Term, b: Term) -> float:
-        """The cosine of two words or vectors."""
-        first, second = unit(self._stack([a, b]))
-        return float(np.clip(first @ second, -1, 1))
-
-    def neighbors(self, word: Term, top: int = DEFAULT_TOP, *, among: Among = None) -> list[Neighbor]:
-        """The words nearest to a word or a vector, best first. `among` lists the words that may be answers."""
-        return self.analogy(add=[word], top=top, among=among)
-
-    def all_neighbors(
-        self,
-        words: Iterable[Word] | None = None,
-        top: int = DEFAULT_TOP,
-        *,
-        among: Among = None,
-        threads: int | None = None,
-    ) -> Iterator[tuple[str, list[Neighbor]]]:
-        """Every word, or each of `words`, with its neighbors. Much faster than a loop, and in bounded memory."""
-        names = self.words if words is None else [str(word) for word in _listed(words)]
-        candidates, wanted = self._candidates(among), _positive(top) + 1
-        size = max(1, min(BLOCK, TILE // min(wanted, len(candidates) + 1) // 4))
-        parts = (slice(start, start + size) for start in range(0, len(names), size))
-        targets = (self.matrix[part] if words is None else self._stack(names[part]) for part in parts)
-        answers = on_all_cores(lambda block: candidates.nearest(block, wanted), targets, threads)
-        for name, (ids, scores) in zip(names, chain.from_iterable(starmap(zip, answers)), strict=True):
-            yield name, self._named(ids, scores, {self._row(name)}, top)
-
-    def analogy(
-        self,
-        *words: Term,
-        add: Terms = (),
-        subtract: Terms = (),
-        method: str = "add",
-        top: int = DEFAULT_TOP,
-        among: Among = None,
-    ) -> list[Neighbor]:
-        """`analogy(a, b, c)` answers "a is to b as c is to what?", as does `analogy(add=[b, c], subtract=[a])`.
-
-        The method "add" ranks by cosine to the sum of the unit vectors, and "mul" by 3CosMul. Given words are left out.
-        """
-        if len(words) not in (0, 3):
-            raise SettingsError(f"An analogy takes three words (A is to B as C is to what?), not {len(words)}.")
-        plus, minus = [*words[1:], *_listed(add)], [*words[:1], *_listed(subtract)]
-        if not (terms := plus + minus):
-            raise SettingsError("An analogy needs three words, or words to add and subtract.")
-        vectors, places = self._stack(terms), np.arange(len(terms))[None]
-        given = {self._row(term) for term in terms if isinstance(term, Word)}
-        ids, scores = self._candidates(among).analogies(
-            vectors, places[:, : len(plus)], places[:, len(plus) :], method, _positive(top) + len(given)
-        )
-        return self._named(ids[0], scores[0], given, top)
-
     def recommend(
         self, items: Word | Iterable[Word], top: int = DEFAULT_TOP, *, among: Among = None, repeats: bool = False
     ) -> list[Recommendation]:
@@ -197,29 +111,14 @@ class Vectors(Embeddings):
             if sessions is None
             else map(self._known, [sessions] if isinstance(sessions, Word) else sessions)
         )
-        answers = best_items(scorer, items, known, _positive(top), rows, repeats, threads)
+        answers = best_items(scorer, items, known, positive(top), rows, repeats, threads)
         return ([Recommendation(self.words[row], score) for row, score in answer] for answer in answers)
-
-    def shortlist(self, words: Iterable[Word]) -> Candidates:
-        """A value for `among` that looks its words up once, for any number of queries."""
-        rows = {row for word in ([words] if isinstance(words, Word) else words) if (row := self._row(word)) is not None}
-        if not rows:
-            raise W2VError("None of the words to choose among has a vector. Check their spelling and case.")
-        return Candidates(self.matrix, self._scales, np.array(sorted(rows), np.intp))
-
-    def odd_one_out(self, words: Iterable[Word]) -> str:
-        """The word that is farthest from the mean direction of them all."""
-        names = [str(word) for word in _listed(words)]
-        if len(names) < 3:
-            raise SettingsError(f"The odd one out needs a list of at least three words, not {len(names)}.")
-        vectors = unit(self._stack(names))
-        return names[int(np.argmin(vectors @ vectors.mean(axis=0)))]
 
     def tokenize(self, text: str | Iterable[Word]) -> list[str]:
         """The words that training would take from a text, or from a list of tokens. Unknown ones are among them."""
         reading = self.reading
         if not isinstance(text, str):
-            tokens = reading.respell(map(_spelling, text))
+            tokens = reading.respell(map(as_text, text))
             return reading.use_phrases.join(tokens) if reading.use_phrases else tokens
         if reading.delimiter and (whole := reading.respell([text.strip()]))[0] in self:
             return whole  # a name that holds the delimiter needs no quotes when it stands alone
@@ -255,66 +154,9 @@ class Vectors(Embeddings):
         return model_scorer(self._whole), len(self._whole.vocabulary)
 
     def _known(self, session: Word | Iterable[Word]) -> list[int]:
-        items = [_spelling(item) for item in ([session] if isinstance(session, Word) else session)]
+        items = [as_text(item) for item in ([session] if isinstance(session, Word) else session)]
         folds = self._whole and self._whole.reading.lowercase
         return [row for item in items if (row := self._row(item.lower() if folds else item)) is not None]
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return dict(zip(self.words, count()))
-
-    @cached_property
-    def _scales(self) -> Floats:
-        scales = inverse_lengths(self.matrix)
-        if (damaged := np.flatnonzero(np.isnan(scales))).size:
-            raise W2VError(f"The vector of '{self.words[damaged[0]]}' is not finite. Remove or replace it.")
-        return scales
-
-    def _exact_row(self, word: str) -> int | None:
-        if self._lookups >= SCANS:
-            return self._index.get(word)
-        self._lookups += 1  # a count lost between threads only delays the index
-        with suppress(ValueError):
-            return self.words.index(word)
-        return None
-
-    def _row(self, word: Word) -> int | None:
-        """The row of the word as it is typed, or else with its accents encoded the other way."""
-        text = _spelling(word)
-        if (row := self._exact_row(text)) is not None or text.isascii():
-            return row
-        rows = (self._exact_row(unicodedata.normalize(form, text)) for form in ("NFC", "NFD"))
-        return next((row for row in rows if row is not None), None)
-
-    def _find(self, word: Word) -> Floats | None:
-        if (row := self._row(word)) is not None:
-            return self.matrix[row].copy()
-        return None if self.subwords is None else self.subwords.vector(str(word))
-
-    def _vector(self, term: Word | ArrayLike) -> Floats:
-        if isinstance(term, Word):
-            if (found := self._find(term)) is None:
-                raise UnknownWordError(UnknownWordMessage(str(term), self.words))
-            return found
-        with suppress(ValueError):
-            vector = np.asarray(term, np.float32)
-            if vector.shape == (self.dim,) and np.isfinite(vector).all():
-                return vector
-        raise SettingsError(f"Expected one word, or a vector of {self.dim} finite numbers, not {term!r:.60}.")
-
-    def _stack(self, terms: Sequence[Term]) -> Floats:
-        return np.array([self._vector(term) for term in terms], np.float32).reshape(len(terms), self.dim)
-
-    def _candidates(self, among: Among) -> Candidates:
-        if not isinstance(among, Candidates):
-            return Candidates(self.matrix, self._scales) if among is None else self.shortlist(among)
-        if among.matrix is not self.matrix:
-            raise SettingsError("This shortlist was made by other vectors. Make one with these vectors' `shortlist`.")
-        return among
-
-    def _named(self, ids: Ids, scores: Floats, given: Container[int | None], top: int) -> list[Neighbor]:
-        found = zip(ids.tolist(), scores.tolist(), strict=True)
-        return [Neighbor(self.words[row], score) for row, score in found if row not in given][:top]
 
 
 def read_vectors(
@@ -337,21 +179,3 @@ def read_vectors(
     if contents.format != "model":
         vectors._recorded = None  # fastText's files have counts, but don't say how their text was read
     return vectors
-
-
-def _spelling(word: Word) -> str:
-    if not isinstance(word, Word):
-        raise TypeError(f"A word is a string or an integer, not {word!r}.")
-    return str(word)
-
-
-def _listed(terms: Terms) -> list[Term]:
-    """One word or vector as a list of one."""
-    is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind == "f"
-    return [terms] if is_vector or isinstance(terms, Word) else list(terms)  # type: ignore[list-item]
-
-
-def _positive(top: int) -> int:
-    if not isinstance(top, int | np.integer) or top < 1:
-        raise SettingsError(f"top must be a whole number of at least 1, not {top!r}.")
-    return top
