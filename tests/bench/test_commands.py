@@ -4,14 +4,21 @@ import sys
 
 import pytest
 
+import w2vcli
 from w2vcli.base.progress import ignore_progress
-from w2vcli.bench import cases, commands, inputs
+from w2vcli.bench import cases, inputs
+from w2vcli.bench.files import Files
 from w2vcli.cli import SUMMARIES
 
 
 def test_every_command_has_a_case():
     timed = {case.command.split()[0] for case in cases.cases(1).values() if case.command}
     assert SUMMARIES.keys() - timed == {"bench", "fetch"}
+
+
+def test_every_function_has_a_case():
+    calls = " ".join(case.call for case in cases.cases(1).values())
+    assert [name for name in w2vcli.__all__ if name.islower() and f"w2vcli.{name}(" not in calls] == []
 
 
 @pytest.mark.parametrize("name", [name for name in cases.NAMES if name != "subwords"])  # that one writes 800 MB
@@ -21,7 +28,7 @@ def test_each_case_runs(w2v, corpus, tmp_path, monkeypatch, name):
     (folder := tmp_path / "work").mkdir()
     (folder / "out").mkdir()
     monkeypatch.chdir(folder)
-    files = commands.Files(folder, (50, 8) if case.reads_vectors else 5000, text, 1)
+    files = Files(folder, (50, 8) if case.reads_vectors else 5000, text, 1)
     files.provide([*case.command.split(), case.call, case.gensim])
     if case.command:
         assert w2v(*case.command.split()).output

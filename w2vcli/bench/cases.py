@@ -1,8 +1,10 @@
 """The table behind `w2v bench commands`: each command, its Python call, and what the peers offer for the same job.
 
-Cases name their inputs by the file names in `commands.MAKERS`. The vector files' words are w0, w1 and so on.
+Cases name their inputs by the file names in `files.MAKERS`. The vector files' words are w0, w1 and so on, and the
+corpus has w0 too.
 """
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,9 +28,8 @@ class Case:
     @property
     def imports(self) -> str:
         """w2vcli imports on first use. gensim's imports are not timed, so neither are ours."""
-        return "import w2vcli.api, w2vcli.vectors.vectors" + (
-            "" if self.reads_vectors else ", w2vcli.runs.run, w2vcli.runs.embedding, w2vcli.runs.sessions"
-        )
+        modules = "w2vcli.vectors.vectors" + ", w2vcli.runs.run, w2vcli.runs.sessions" * (not self.reads_vectors)
+        return "; ".join([f"import {modules}", *re.findall(r"w2vcli\.\w+(?=\()", self.call)])
 
 
 HELP, CLICK_AND_RICH = "help", "import click, rich.console, rich.table"
@@ -36,15 +37,27 @@ GENSIM_IMPORTS = "from gensim.models import *"
 
 _LOAD = "v = w2vcli.load('vectors.bin')\n"
 _KEYED = "v = KeyedVectors.load_word2vec_format('vectors.bin', binary=True)\n"
+_SOME = "['w1', 'w2', 'w3']"
 _LISTS = "lists = [line.split() for line in open('corpus.txt', encoding='utf-8')]\n"
 _LINES = "word2vec.LineSentence('corpus.txt')"
 _WRITE = "open('out/text', 'w', encoding='utf-8').writelines(' '.join(line) + '\\n' for line in {})"
-_BASKETS = "baskets = [line.split() for line in open('baskets.txt', encoding='utf-8')]\n"
-_EVENTS = (  # each basket's rows lie far apart
-    f"{_BASKETS}import csv\nwith open('out/log.csv', 'w', encoding='utf-8', newline='') as file:\n"
-    "    rows = sorted((time, user, item) for user, items in enumerate(baskets) for time, item in enumerate(items))\n"
-    "    csv.writer(file).writerows([('time', 'user', 'item'), *rows])\n"
+_MODEL, _THEIRS = "v = w2vcli.load('earlier.w2v')\n", "m = Word2Vec.load('earlier.gensim')\n"
+_TEXTS = "(row['text'].split() for row in csv.DictReader(open('table.csv', encoding='utf-8')))"
+_SESSIONS = (
+    "pandas.read_csv('events.csv', dtype={'item': str}, na_filter=False).sort_values('time', kind='stable')"
+    ".groupby('user').item.agg(list).tolist()"
 )
+_WALKS = """import itertools, random
+def walks(near):
+    for a, b in map(str.split, open('edges.txt')): near.setdefault(a, []).append(b); near.setdefault(b, []).append(a)
+    return [list(itertools.accumulate(range(79), lambda at, _: random.choice(near[at]), initial=a)) for a in near]
+"""
+_PROCRUSTES = """import scipy.linalg
+def changed(a, b):
+    x, y = (side.vectors_for_all(a.index_to_key).get_normed_vectors() for side in (a, b))
+    cosines = (x * (y @ scipy.linalg.orthogonal_procrustes(y, x)[0])).sum(axis=1)
+    return [side.most_similar(a.index_to_key[row]) for row in cosines.argsort()[:20] for side in (a, b)]
+"""
 _SAVE = ".wv.save_word2vec_format('out/v.bin', binary=True)"
 
 
@@ -70,6 +83,9 @@ def cases(threads: int) -> dict[str, Case]:
     def word2vec(mode: str, corpus: str = "corpus.txt", **changes: object) -> str:
         return f"Word2Vec(corpus_file='{corpus}', {options(mode, **changes)}){_SAVE}"
 
+    def drop_in(call: str) -> Case:
+        return Case("", f"from w2vcli.gensim import *\n{_LISTS}{call}", _LISTS + call)
+
     def count(corpus: str, gensim: str, flags: str = "", keywords: str = "") -> Case:
         reading = f"w2vcli.base.reading.Reading({keywords})"
         return Case(
@@ -83,10 +99,10 @@ def cases(threads: int) -> dict[str, Case]:
             count("corpus.txt", "Word2Vec().scan_vocab(corpus_file='corpus.txt')"),
             programs={"word2vec": "-train corpus.txt -save-vocab out/vocab.txt"},
         ),
-        "column": count(
-            "table.csv",
-            "import csv\nrows = csv.DictReader(open('table.csv', encoding='utf-8')); "
-            "Word2Vec().scan_vocab(row['text'].split() for row in rows)",
+        "column": count("table.csv", f"import csv\nWord2Vec().scan_vocab({_TEXTS})", "--column text", "column='text'"),
+        "json-lists": count(
+            "lists.jsonl",
+            "import json\nWord2Vec().scan_vocab(json.loads(row)['text'] for row in open('lists.jsonl'))",
             "--column text",
             "column='text'",
         ),
@@ -107,6 +123,8 @@ def cases(threads: int) -> dict[str, Case]:
             f"{_LISTS}w2vcli.train(lists, classic=True, epochs=1, threads={threads})",
             f"{_LISTS}Word2Vec(lists, {options('sg')})",
         ),
+        "gensim-word2vec": drop_in(f"Word2Vec(lists, {options('sg')})"),
+        "gensim-fasttext": drop_in(f"FastText(lists, {options('subwords', bucket=200_000)})"),
         "word2vec": Case(f"word2vec {c_flags('cbow')}", "", word2vec("cbow"), {"word2vec": c_flags("cbow")}),
         "subwords": train(
             "--subwords --sample 1e-4 --lr 0.05 --format fasttext",
@@ -126,31 +144,46 @@ def cases(threads: int) -> dict[str, Case]:
             "baskets.txt",
             gensim=word2vec("sg", "baskets.txt", window=100, shrink_windows=False),
         ),
-        "events": Case(
-            "",
-            f"{_EVENTS}w2vcli.train('out/log.csv', column='item', group='user', order='time', classic=True, epochs=1, "
-            f"threads={threads})",
-            f"{_EVENTS}import pandas\nlog = pandas.read_csv('out/log.csv', dtype={{'item': str}}, na_filter=False); "
-            "log = log.sort_values('time', kind='stable').groupby('user').item.agg(list); "
-            f"Word2Vec(log.tolist(), {options('sg')})",
+        "train-column": train(
+            "--column text",
+            "column='text'",
+            "table.csv",
+            gensim=f"import csv\nWord2Vec(list({_TEXTS}), {options('sg')}){_SAVE}",
         ),
-        "graph": Case(
-            "",
-            f"{_BASKETS}edges = [basket[:2] for basket in baskets if len(basket) > 1]\n"
-            f"w2vcli.train(edges, graph=True, walks=1, threads={threads})",
+        "events": train(
+            "--column item --group user --order time",
+            "column='item', group='user', order='time'",
+            "events.csv",
+            gensim=f"import pandas\nWord2Vec({_SESSIONS}, {options('sg')}){_SAVE}",
+        ),
+        "graph": train(
+            "--graph --walks 1",
+            "graph=True, walks=1",
+            "edges.txt",
+            gensim=f"{_WALKS}Word2Vec(walks({{}}), {options('sg', min_count=1)}){_SAVE}",
+        ),
+        "eval-labels": Case(
+            "eval graph.w2v --labels labels.txt", "v = w2vcli.load('graph.w2v')\nw2vcli.score_labels(v, 'labels.txt')"
+        ),
+        "eval-edges": Case(
+            "eval graph.w2v --edges edges.txt", "v = w2vcli.load('graph.w2v')\nw2vcli.score_edges(v, 'edges.txt')"
         ),
         "tune": Case(  # so short a search is its fixed cost: reading, the defaults, and the baselines
             f"tune baskets.txt --seconds 0.001 --epochs 1 --threads {threads}",
             f"w2vcli.tune('baskets.txt', seconds=0.001, epochs=1, threads={threads})",
         ),
         "recommend": Case(
+            "recommend w0 --vectors earlier.w2v",
+            f"{_MODEL}v.recommend('w0')",
+            f"{_THEIRS}m.predict_output_word(['w0'])",
+        ),
+        "recommend-all": Case(
             "recommend --all --vectors earlier.w2v",
-            "v = w2vcli.load('earlier.w2v')\nfor found in v.recommend_all(): pass",
-            "m = Word2Vec.load('earlier.gensim')\nfor word in m.wv.index_to_key: m.predict_output_word([word])",
+            f"{_MODEL}for found in v.recommend_all(): pass",
+            f"{_THEIRS}for word in m.wv.index_to_key: m.predict_output_word([word])",
         ),
         "eval-sessions": Case(
-            "eval earlier.w2v --sessions baskets.txt",
-            "v = w2vcli.load('earlier.w2v')\nw2vcli.score_sessions(v, 'baskets.txt')",
+            "eval earlier.w2v --sessions baskets.txt", f"{_MODEL}w2vcli.score_sessions(v, 'baskets.txt')"
         ),
         "reproducible": train("--reproducible", "reproducible=True", gensim=word2vec("sg", workers=1)),
         "phrases": Case(
@@ -172,19 +205,20 @@ def cases(threads: int) -> dict[str, Case]:
         ),
         "embed": Case(
             f"embed documents.txt --vectors earlier.w2v -o out/d.npy --threads {threads}",
-            "v = w2vcli.load('earlier.w2v')\n"
-            f"w2vcli.runs.embedding.embed(v, 'documents.txt', 'out/d.npy', threads={threads})",
+            f"{_MODEL}w2vcli.embed(v, 'documents.txt', 'out/d.npy', threads={threads})",
             "import numpy; v = Word2Vec.load('earlier.gensim').wv\nlines = word2vec.LineSentence('documents.txt'); "
             "numpy.save('out/d', [v.get_mean_vector(line, pre_normalize=False) for line in lines])",
         ),
         "stability": Case(  # the whole corpus and two halves
-            f"stability marked.txt w0 --runs 2 --classic --epochs 1 --threads {threads}",
-            "import w2vcli.runs.stability\n"
-            f"w2vcli.stability('marked.txt', 'w0', runs=2, classic=True, epochs=1, threads={threads})",
+            f"stability corpus.txt w0 --runs 2 --classic --epochs 1 --threads {threads}",
+            f"w2vcli.stability('corpus.txt', 'w0', runs=2, classic=True, epochs=1, threads={threads})",
+            f"lists = list({_LINES}); [Word2Vec(part + lists[-20:], {options('sg')}).wv.most_similar('w0') "
+            "for part in (lists, lists[::2], lists[1::2])]",
         ),
         "compare": Case(
             "compare vectors.bin vectors.bin",
-            f"import w2vcli.evaluation.comparison\n{_LOAD}w2vcli.compare(v, v).changed()",
+            f"{_LOAD}w2vcli.compare(v, v).changed()",
+            f"{_PROCRUSTES}{_KEYED * 2}changed(v, v)",
         ),
         "neighbors": Case(
             "neighbors w1 --vectors vectors.bin", f"{_LOAD}v.neighbors('w1')", f"{_KEYED}v.most_similar('w1')"
@@ -209,6 +243,13 @@ def cases(threads: int) -> dict[str, Case]:
             f"from w2vcli.evaluation import *\n{_LOAD}evaluate(v, read_sets(['questions.txt']))",
             f"{_KEYED}v.evaluate_word_analogies('questions.txt', restrict_vocab=30000)",
         ),
+        "eval-pairs": Case(
+            "eval vectors.bin --pairs pairs.txt",
+            f"from w2vcli.evaluation import *\n{_LOAD}evaluate(v, read_sets(pairs=['pairs.txt']))",
+            f"{_KEYED}v.evaluate_word_pairs('pairs.txt')",
+        ),
+        "odd-one-out": Case("", f"{_LOAD}v.odd_one_out({_SOME})", f"{_KEYED}v.doesnt_match({_SOME})"),
+        "mean-vector": Case("", f"{_LOAD}v.mean_vector({_SOME})", f"{_KEYED}v.get_mean_vector({_SOME})"),
         "read-binary": Case("", _LOAD.strip(), _KEYED.strip()),
         "read-text": Case(
             "info vectors.txt",

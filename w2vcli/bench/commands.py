@@ -1,34 +1,21 @@
 """Every command and its Python call, on inputs of several sizes, beside the peers' equivalents."""
 
-import csv
-import textwrap
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import chain
-from pathlib import Path
 from statistics import median
 
-import numpy as np
-
 from w2vcli.base.errors import SettingsError
-from w2vcli.base.machine import require_memory
 from w2vcli.base.progress import OnProgress, Progress, ignore_progress, log
 from w2vcli.bench import inputs, trainers
 from w2vcli.bench.cases import CLICK_AND_RICH, GENSIM_IMPORTS, HELP, Case, cases
+from w2vcli.bench.files import Files, Size
 from w2vcli.bench.peers import warm_gensim
 from w2vcli.bench.processes import W2V, Run, RunError, alternate, median_ratio, python, run
-from w2vcli.bench.trainers import CORPUS, GENSIM, US, Task
-from w2vcli.corpus import Corpus
-from w2vcli.evaluation import DEFAULT_LIMIT
+from w2vcli.bench.trainers import GENSIM, US
 from w2vcli.runs.inputs import Choice
-from w2vcli.vectors.vectors import Vectors
 
 COMMAND, CALL = "command", "Python"  # a whole process, or one call inside it
-BASKET, DOCUMENT, QUESTIONS = 8, 100, 10_000  # tokens, tokens and questions
-DOCUMENTS, WRAP_WIDTH = "documents.txt", 72
-
-Size = int | tuple[int, int] | None  # tokens, words and dimensions, or no input
 
 
 @dataclass(frozen=True)
@@ -56,90 +43,6 @@ class Survey:
     runs: int
     rows: list[Row]  # the worst ratio first
     failures: list[str]
-
-
-class Files:
-    """Makes the inputs of one size, each when a command first names it."""
-
-    def __init__(self, folder: Path, size: Size, corpus: Corpus | None, threads: int) -> None:
-        self.folder, self.size, self.corpus, self.threads = folder, size, corpus, threads
-
-    def text(self, path: Path, line_words: int = inputs.LINE_WORDS) -> None:
-        assert self.corpus is not None
-        assert isinstance(self.size, int)
-        inputs.write_plain(self.corpus, path, self.size, line_words)
-
-    def marked(self, path: Path) -> None:
-        """With a word to ask about, whatever the corpus."""
-        self.text(path)
-        with path.open("a", encoding="utf-8") as file:
-            file.write("w0 w1\n" * 20)
-
-    def documents(self) -> Iterator[str]:
-        self.provide([DOCUMENTS])
-        with (self.folder / DOCUMENTS).open(encoding="utf-8") as lines:
-            yield from filter(None, map(str.strip, lines))
-
-    def table(self, path: Path) -> None:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(chain([("id", "text")], enumerate(self.documents())))
-
-    def wrapped(self, path: Path) -> None:
-        wrap = textwrap.TextWrapper(WRAP_WIDTH, break_long_words=False, break_on_hyphens=False).fill
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(wrap(paragraph) + "\n\n" for paragraph in self.documents())
-
-    def phrases(self, path: Path) -> None:
-        self.provide([CORPUS])
-        found = f"gensim.models.Phrases(gensim.models.word2vec.LineSentence({CORPUS!r}), threshold=100)"
-        gensim = python(f"import gensim; {found}.freeze().save({path.name!r})")
-        run([*W2V, "phrases", CORPUS, "--save", path.name] if path.suffix == ".json" else gensim, self.folder)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        assert isinstance(self.size, tuple)
-        return self.size
-
-    def vectors(self, path: Path) -> None:
-        require_memory(4 * self.shape[0] * self.shape[1], "A vector file of this --shape", "Choose a smaller one.")
-        matrix = np.random.default_rng(0).random(self.shape, np.float32)
-        matrix -= 0.5
-        Vectors([f"w{number}" for number in range(len(matrix))], matrix).save(path)
-
-    def questions(self, path: Path) -> None:
-        words = min(self.shape[0], DEFAULT_LIMIT)
-        numbers = np.random.default_rng(0).integers(words, size=(min(words, QUESTIONS), 4))
-        np.savetxt(path, numbers, "w%d", header=": random", comments="")
-
-    def model(self, path: Path) -> None:
-        self.provide([CORPUS])
-        task = Task(trainers.classic("sg", epochs=1), 5, self.threads)
-        gensim = f"gensim.models.Word2Vec(corpus_file={CORPUS!r}, **{trainers.gensim_options(task)})"
-        ours = [*trainers.w2v(task), "--save-model", path.name]
-        run(ours if path.suffix == ".w2v" else python(f"import gensim; {gensim}.save({path.name!r})"), self.folder)
-
-    def provide(self, command: Sequence[str]) -> None:
-        for name, make in MAKERS.items():
-            named = any(word == name or f"'{name}'" in word for word in command)
-            if named and not (self.folder / name).exists():
-                make(self, self.folder / name)
-
-
-MAKERS: dict[str, Callable[[Files, Path], None]] = {
-    CORPUS: Files.text,
-    "baskets.txt": lambda files, path: files.text(path, BASKET),
-    DOCUMENTS: lambda files, path: files.text(path, DOCUMENT),
-    "marked.txt": Files.marked,
-    "table.csv": Files.table,
-    "wrapped.txt": Files.wrapped,
-    "phrases.json": Files.phrases,
-    "phrases.gensim": Files.phrases,
-    "earlier.w2v": Files.model,
-    "earlier.gensim": Files.model,
-    "vectors.bin": Files.vectors,
-    "vectors.txt": Files.vectors,
-    "questions.txt": Files.questions,
-}
 
 
 def _script(imports: str, code: str) -> list[str]:
