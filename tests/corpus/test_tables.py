@@ -253,6 +253,14 @@ def test_lists_are_tokens(save):
             read(save(content))
 
 
+def test_json_lists_that_only_look_nested_or_hold_controls(save):
+    rows = '{"text": ["a,[b", "\\\\u0000"]}\n{"text": ["c", null], "other": [[1]]}\n{"other": 1}\n'
+    assert read(save(rows)) == [["a,[b", "\\u0000"], ["c"], []]
+    for token in ("a\0", "a\1"):
+        with pytest.raises(W2VError, match="control character"):
+            read(save(json_lines([["a"], [token]])))
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, lambda cells: pa.table(cells).to_reader()])
 def test_frames(frame):
     assert read(frame({"id": range(6), "text": [*TEXTS, None]})) == [*LINES, ""]

@@ -172,9 +172,9 @@ def cases(threads: int) -> dict[str, Case]:
             f"tune baskets.txt --seconds 0.001 --epochs 1 --threads {threads}",
             f"w2vcli.tune('baskets.txt', seconds=0.001, epochs=1, threads={threads})",
         ),
-        "recommend": Case(
+        "recommend": Case(  # `can_recommend` reads the output vectors, as gensim's `load` does
             "recommend w0 --vectors earlier.w2v",
-            f"{_MODEL}v.recommend('w0')",
+            f"{_MODEL}v.can_recommend\nv.recommend('w0')",
             f"{_THEIRS}m.predict_output_word(['w0'])",
         ),
         "recommend-all": Case(

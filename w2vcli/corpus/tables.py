@@ -24,9 +24,6 @@ from w2vcli.corpus.tokenizer import SENTENCE_END
 
 FRAME_ROWS = 1024  # taken from pandas at a time
 
-_JOINED = """CASE WHEN regexp_matches(list_aggregate(cell, 'string_agg', ''), '[\\x00\\x01]')
-    THEN error('a token holds the control character U+0000 or U+0001')
-    ELSE list_aggregate(cell, 'string_agg', chr(0)) END"""
 _MIXED = "every cell must be text, or every one a list of tokens, unlike"
 _ITEM = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|-?\d++"""
 _find_items = re.compile(_ITEM).findall
@@ -153,7 +150,7 @@ def _queried_text(
 
         def batches() -> Iterator[list[str]]:
             nonlocal left
-            for cells in table.batches(found, f"coalesce({_JOINED if found.lists else 'cell'}, '')"):
+            for cells in table.batches(found, f"coalesce({found.text}, '')"):
                 yield cells
                 size = len(cells) if frame else sum(map(len, cells))
                 if left is not None:  # an estimate, as DuckDB doesn't say where it is

@@ -15,7 +15,7 @@ from w2vcli.vectors.products import on_all_cores
 from w2vcli.vectors.queries import BLOCK
 from w2vcli.vectors.selection import Best, Floats, Ids, most_queries
 
-SCORES, FEWEST_ROWS = 1 << 20, 16  # held at a time by a thread. With fewer rows, the products wait on memory
+SCORES, FEWEST_ROWS = 1 << 21, 16  # held at a time by a thread. With fewer rows, the products wait on memory
 
 Rows = Sequence[int]  # the known items of a session
 Scorer = Callable[[Sequence[Rows]], Floats]  # sessions × items, none negative

@@ -6,6 +6,7 @@ to one in the temporary folder. Paths and names reach it as parameters, and colu
 
 import glob
 import io
+import json
 import re
 import shutil
 import tempfile
@@ -61,10 +62,17 @@ def place_of(column: str, names: list[str], table: str) -> int:
     return names.index(column)
 
 
+def _joined(tokens: str) -> str:
+    return f"""CASE WHEN regexp_matches(list_aggregate({tokens}, 'string_agg', ''), '[\\x00\\x01]')
+        THEN error('a token holds the control character U+0000 or U+0001')
+        ELSE list_aggregate({tokens}, 'string_agg', chr(0)) END"""
+
+
 class Column(NamedTuple):
-    sql: str  # a VARCHAR, or a list of them
+    sql: str  # a VARCHAR or, with `lists`, what `text` makes one of
     lists: bool
     floats: bool = False
+    text: str = "cell"  # an expression in `cell`, which parts the tokens of a list by U+0000
 
 
 class _ArrowStream:
@@ -101,7 +109,9 @@ class Table:
             raise W2VError(f"The column {name!r} of {self.name} holds {what}. Name one of text, or of lists of tokens.")
         if kind.id == "blob":
             sql = f"list_transform({sql}, lambda item: decode(item))" if lists else f"decode({sql})"
-        return Column(f"CAST({sql} AS VARCHAR{'[]' * lists})", lists, kind.id in ("float", "double"))
+        if lists:
+            return Column(f"CAST({sql} AS VARCHAR[])", True, text=_joined("cell"))
+        return Column(f"CAST({sql} AS VARCHAR)", False, kind.id in ("float", "double"))
 
     def batches(self, column: Column, sql: str) -> Iterator[list[str]]:
         """For each row, an expression in `cell` that gives text and never NULL."""
@@ -162,8 +172,12 @@ class _Json(Table):
             nested = f"CASE WHEN {text}[1] IN ('[', '{{') THEN {kind} IN ('ARRAY', 'OBJECT') END"
             return Column(f"CASE WHEN {nested} THEN {fault} ELSE {text} END", False)
         nested = f"list_has_any(json_type({text}, '$[*]'), ['ARRAY', 'OBJECT'])"
-        nested = rf"CASE WHEN regexp_matches(json, '[\[,]\s*[\[{{]') THEN {nested} END"
-        return Column(f"""CASE WHEN {nested} THEN {fault} ELSE from_json_strict({text}, '["VARCHAR"]') END""", True)
+        tokens = _joined(f"""from_json_strict({text}, '["VARCHAR"]')""")
+        self.parameters[f"{key}_shape"] = json.dumps({name: ["VARCHAR"]})
+        quick = f"list_aggregate(struct_extract_at(json_transform(json, ${key}_shape), 1), 'string_agg', chr(0))"
+        doubt = r"'[\[,]\s*[\[{]|\\u000[01]'"  # a row that can't hold a nested list or U+0000 is parsed only once
+        quick = f"CASE WHEN NOT regexp_matches(json, {doubt}) OR NOT regexp_matches({text}, {doubt}) THEN {quick} END"
+        return Column(f"coalesce({quick}, CASE WHEN {nested} THEN {fault} ELSE {tokens} END)", True)
 
 
 class _Delimited(Table):
