@@ -17,7 +17,7 @@ from w2vcli.bench import cases, trainers
 from w2vcli.cli import bench_tables as tables
 from w2vcli.cli import output
 from w2vcli.cli.picture_options import picture_options
-from w2vcli.cli.reading_options import Command, given_reading, reading_options
+from w2vcli.cli.reading_options import SOURCE, Command, given_reading, reading_options
 from w2vcli.cli.sections import lacking
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def case_option(names: tuple[str, ...]) -> Callable[[Command], Command]:
 def unplotted(command: Command) -> Command:
     """Add what every experiment takes, for `_conduct`."""
     command = output.json_option(reading_options(command))
-    return click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))(command)
+    return click.argument("corpus", nargs=-1, type=SOURCE)(command)
 
 
 def shared(command: Command) -> Command:

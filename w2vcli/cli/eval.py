@@ -12,13 +12,11 @@ from w2vcli.base.settings import DEFAULT_VECTORS
 from w2vcli.cli import asking, eval_graphs, output
 from w2vcli.cli.graph_options import given_walking
 from w2vcli.cli.picture_options import picture_options
-from w2vcli.cli.reading_options import event_options, given_reading, reading_options
+from w2vcli.cli.reading_options import SOURCE, event_options, given_reading, reading_options
 from w2vcli.cli.sections import lacking
 from w2vcli.evaluation import Scores
 from w2vcli.evaluation.scores import Tally
 from w2vcli.plots.figures import Picture, check_picture
-
-SOURCE = click.Path(path_type=Path, allow_dash=True, readable=False)
 
 
 def _cells(value: float | None, style: str, asked: int, total: int) -> list[str]:
@@ -59,8 +57,7 @@ def _score_sessions(paths: list[Path], as_json: bool, **options: Any) -> None:
             reports[str(path)] = api.score_sessions(vectors, on_progress=on_progress, **options)
     first = reports[str(paths[0])]
     if as_json:
-        records = [{"vectors": name, **asdict(report)} for name, report in reports.items()]
-        output.show_json({**(records[0] if len(paths) == 1 else {}), "files": records})
+        output.show_files_json([{"vectors": name, **asdict(report)} for name, report in reports.items()])
         return
     own = {"model": "{}", "cosine": "{} by cosine"}
     named = [
@@ -173,8 +170,6 @@ def command(
         draw_scores(results, picture)
     if as_json:
         records = [{"vectors": name, **scores.as_json()} for name, scores in results]
-        output.show_json(
-            {"limit": limit, "method": method, **(records[0] if len(paths) == 1 else {}), "files": records}
-        )
+        output.show_files_json(records, limit=limit, method=method)
     else:
         _show(results)

@@ -9,14 +9,13 @@ import click
 
 from w2vcli.cli import asking, output
 from w2vcli.cli.graph_options import edge_options
-from w2vcli.cli.reading_options import Command
+from w2vcli.cli.reading_options import SOURCE, Command
 from w2vcli.evaluation.labels import LabelReport, label_pairs, score_labels
 
 
 def graph_sets(command: Command) -> Command:
     """Add `labels`, `edges` and the `edge_options`, which `given_walking` collects."""
-    source = click.Path(path_type=Path, allow_dash=True, readable=False)
-    command = click.option("--edges", type=source, help="Predict edges. Read as in training.")(edge_options(command))
+    command = click.option("--edges", type=SOURCE, help="Predict edges. Read as in training.")(edge_options(command))
     return click.option("--labels", type=asking.FILE, help="Classify nodes: lines of a node and its labels.")(command)
 
 
@@ -63,7 +62,7 @@ def show(
             {"vectors": name, **{kind: asdict(reports[name]) for kind, reports in kinds.items() if reports}}
             for name in map(str, paths)
         ]
-        output.show_json({**(records[0] if len(paths) == 1 else {}), "files": records})
+        output.show_files_json(records)
         return
     if labels:
         _show_labels(by_labels)

@@ -63,6 +63,11 @@ def show_json(result: Any) -> None:
     print(json.dumps(result, allow_nan=False))
 
 
+def show_files_json(records: Sequence[dict[str, Any]], **common: Any) -> None:
+    """A record for each file. The fields of an only one are at the top level too."""
+    show_json({**common, **(records[0] if len(records) == 1 else {}), "files": records})
+
+
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: str = "", header: bool = False) -> None:
     """Print cells as typed. A column whose name starts with ">" is aligned right.
 

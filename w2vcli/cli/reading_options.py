@@ -12,6 +12,8 @@ from w2vcli.base.reading import DATE_ORDERS, Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+SOURCE = click.Path(path_type=Path, allow_dash=True, readable=False)  # a file, a folder, a pipe or "-"
+
 
 def _delimiter(_context: click.Context, open_option: click.Parameter, value: str | None) -> str | None:
     return "\t" if value in ("\\t", "tab") else value
@@ -82,8 +84,7 @@ def given_reading(options: dict[str, Any]) -> dict[str, Any]:
 def corpus_arguments(command: Command) -> Command:
     """Add `corpus`, a list of at least one path, and `threads`."""
     command = open_option("--threads", "Threads that read.  [default: all cores]", type=int, metavar="N")(command)
-    paths = click.Path(path_type=Path, allow_dash=True, readable=False)
-    return click.argument("corpus", nargs=-1, required=True, type=paths, callback=lambda *args: list(args[2]))(command)
+    return click.argument("corpus", nargs=-1, required=True, type=SOURCE, callback=lambda *args: list(args[2]))(command)
 
 
 def output_option(what: str, **details: Any) -> Callable[[Command], Command]:

@@ -12,6 +12,7 @@ from w2vcli.base.settings import Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import asking, output, train
 from w2vcli.cli.picture_options import picture_options
+from w2vcli.cli.reading_options import SOURCE
 from w2vcli.cli.sections import SectionedCommand
 from w2vcli.plots.figures import Picture, check_picture
 from w2vcli.plots.trust import check_room, draw_stability
@@ -59,7 +60,7 @@ def _note_gaps(found: Stability) -> None:
 
 
 @click.command("stability", cls=SectionedCommand, sections=SECTIONS)
-@click.argument("corpus", type=click.Path(path_type=Path, allow_dash=True, readable=False))
+@click.argument("corpus", type=SOURCE)
 @click.argument("words", nargs=-1, metavar="[WORD]...")
 @click.option("--pair", "pairs", multiple=True, metavar="A:B", help="Give this cosine with an interval. Repeatable.")
 @click.option("--runs", type=int, metavar="N", default=RUNS, show_default=True, help="Resamples to train on.")

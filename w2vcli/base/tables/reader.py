@@ -175,8 +175,10 @@ class _Json(Table):
         tokens = _joined(f"""from_json_strict({text}, '["VARCHAR"]')""")
         self.parameters[f"{key}_shape"] = json.dumps({name: ["VARCHAR"]})
         quick = f"list_aggregate(struct_extract_at(json_transform(json, ${key}_shape), 1), 'string_agg', chr(0))"
-        doubt = r"'[\[,]\s*[\[{]|\\u000[01]'"  # a row that can't hold a nested list or U+0000 is parsed only once
-        quick = f"CASE WHEN NOT regexp_matches(json, {doubt}) OR NOT regexp_matches({text}, {doubt}) THEN {quick} END"
+        # That parses a row only once. It is right unless a token is itself a list or an object, or holds a control.
+        plain = r"NOT (contains(line, '[') OR contains(line, '{') OR contains(json, '\u000'))"
+        plain += rf" OR NOT regexp_matches({text}, '[\[,][\[{{]|\\u000[01]')"
+        quick = f"list_transform([{quick}], lambda line: CASE WHEN {plain} THEN line END)[1]"
         return Column(f"coalesce({quick}, CASE WHEN {nested} THEN {fault} ELSE {tokens} END)", True)
 
 
