@@ -34,13 +34,14 @@ def _cut(rows: Floats, size: int) -> Iterator[tuple[slice, Floats]]:
         yield part, rows[part].reshape(-1, size, rows.shape[1])
 
 
-def products(a: Floats, b: Floats) -> Floats:
-    """`a @ b.T`, for a job of `on_all_cores`."""
+def products(a: Floats, b: Floats, room: Floats | None = None) -> Floats:
+    """`a @ b.T`, for a job of `on_all_cores`. It is written at the start of `room`, if that is given."""
+    size = len(a) * len(b)
+    result = (np.empty(size, np.float32) if room is None else room[:size]).reshape(len(a), len(b))
     if not (_in_pieces.get() and a.size and b.size):
-        return a @ b.T
+        return np.matmul(a, b.T, out=result)
     width = next((side for side in SIDES if side * side * a.shape[1] <= 2 * PIECE), SIDES[-1])
     height = next((side for side in SIDES if side * width * a.shape[1] <= PIECE), SIDES[-1])
-    result = np.empty((len(a), len(b)), np.float32)
     for columns, right in _cut(b, width):
         turned = right.mT.copy() if len(a) > a.shape[1] else right.mT  # faster, and no larger than the result
         for rows, left in _cut(a, height):

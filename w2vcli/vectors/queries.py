@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from threading import get_ident
 
 import numpy as np
 
@@ -67,10 +69,16 @@ class Candidates:
             return
         best = [Best(len(self.matrix[part]), top) for part in parts]
 
+        @cache
+        def room(_thread: int) -> Floats:
+            """A tile for each thread, which starts on a cache line. New ones would cost page faults."""
+            tile = np.empty(size * size + 16, np.float32)
+            return tile[-tile.ctypes.data % 64 // 4 :]
+
         def meet_later_blocks(own: int) -> Best:
             targets = self._units(parts[own])
             for other in range(own, len(parts)):
-                cosines = products(targets, self._units(parts[other]))
+                cosines = products(targets, self._units(parts[other]), room(get_ident()))
                 best[own].add(cosines, parts[other].start)
                 if other > own:
                     best[other].add(cosines.T, parts[own].start)
