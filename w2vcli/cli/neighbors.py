@@ -21,9 +21,10 @@ def _count(vectors: Vectors, word: str) -> int:
 
 def _pipe(vectors: Vectors, edges: Iterable[tuple[Ids, Ids, Floats]]) -> None:
     """The lines of `show_ranked`, joined from cells that are each spelt only once."""
-    quoted = row_printer("\t")
-    names = np.array([quoted([word, ""]) for word in vectors.words], object)
-    decimals = np.array([f"{sign}{step / 1e4:.4f}\n" for sign in ("", "-") for step in range(10_001)], object)
+    quoted, plain = row_printer("\t"), not any(map("".join(vectors.words).count, '\t\n\r"'))
+    names = np.array([word + "\t" if plain else quoted([word, ""]) for word in vectors.words], object)
+    decimals = np.array([f"{step / 1e4:.4f}\n" for step in range(10_001)], object)
+    decimals = np.append(decimals, "-" + decimals)
     for queries, rows, cosines in edges:
         steps = np.rint(np.abs(cosines, dtype=float) * 1e4).astype(int) + 10_001 * (cosines < 0)
         sys.stdout.write("".join(np.stack([names[queries], names[rows], decimals[steps]], axis=1).ravel().tolist()))

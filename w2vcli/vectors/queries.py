@@ -12,7 +12,7 @@ from w2vcli.vectors.products import on_all_cores, products
 from w2vcli.vectors.selection import Best, Floats, Ids, most_queries
 
 METHODS = ("add", "mul")  # 3CosAdd and 3CosMul
-BLOCK = 1024  # queries answered together
+BLOCK = 1280  # queries answered together
 TILE = 1 << 19  # floats in a tile of scores, or of gathered rows
 KEPT_BYTES, SPARE_BYTES = 16, 1 << 26  # that `Best` needs for each answer; and that all of them may always take
 MUL_EPSILON = 1e-6  # keeps 3CosMul's divisor above zero; gensim's value
@@ -64,7 +64,7 @@ class Candidates:
         """
         size, top = self.at_a_time(top), min(top, len(self))
         parts = [slice(start, start + size) for start in range(0, len(self.matrix), size)]
-        if self.rows is not None or size < BLOCK or KEPT_BYTES * top * len(self) > max(self.matrix.nbytes, SPARE_BYTES):
+        if self.rows is not None or KEPT_BYTES * top * len(self) > max(self.matrix.nbytes, SPARE_BYTES):
             yield from on_all_cores(lambda part: self.nearest(self.matrix[part], top), parts, threads)
             return
         best = [Best(len(self.matrix[part]), top) for part in parts]

@@ -26,10 +26,11 @@ def _places(mask: NDArray[np.bool_]) -> tuple[Ids, Ids]:
     """`np.nonzero` for a matrix with few true cells, in whichever order it is stored."""
     if not mask.flags.c_contiguous:
         return _places(np.ascontiguousarray(mask.T))[::-1]
-    packed = np.packbits(mask)
-    used = np.flatnonzero(packed != 0)
-    bits = np.flatnonzero(np.unpackbits(packed[used]).view(bool))
-    cells = used[bits >> 3] << 3 | bits & 7
+    flat = mask.ravel()
+    eights = (np.append(flat, [False] * (-flat.size % 8)) if flat.size % 8 else flat).view(np.uint64)
+    (used,) = (eights != 0).nonzero()
+    (within,) = eights[used].view(bool).nonzero()
+    cells = used[within >> 3] << 3 | within & 7
     rows = cells // mask.shape[1]
     return rows, cells - rows * mask.shape[1]
 
