@@ -17,29 +17,55 @@ def softmax_loss(matrix, inputs, outputs, labels, cbow):
     return (np.log(np.exp(scores).sum(axis=1)) - scores @ labels).sum()
 
 
-def step(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None, chosen=0):
-    """Change `matrix` by one minibatch, and return the loss before it.
+def score(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None, chosen=0):
+    """The loss of one minibatch, and a function that changes `matrix` by it.
 
     `terms` has each row's rate, decay and bias. The `chosen` input decays in the place of all.
     """
     rates, decays, biases = terms or (np.ones(len(matrix)), np.zeros(len(matrix)), np.zeros(len(matrix)))
-    x = hidden(matrix, inputs, cbow)
-    scores = x @ matrix[outputs].T + hidden(biases[:, None], inputs, cbow)
+    scored = hidden(matrix, inputs, cbow)
+    scores = scored @ matrix[outputs].T + hidden(biases[:, None], inputs, cbow)
     odds = np.exp(scores)
     if softmax:
         loss = softmax_loss(matrix, inputs, outputs, labels, cbow)
     else:
         loss = np.logaddexp(0, np.where(labels, -scores, scores)).sum()
     g = rate * (labels - odds / (odds.sum(axis=1, keepdims=True) if softmax else 1 + odds))
-    gradient = np.zeros_like(x)
-    for k, output in enumerate(outputs):  # row by row, which matters only for a negative that was drawn twice
-        gradient += np.outer(g[:, k], matrix[output])
-        matrix[output] += rates[output] * g[:, k] @ x
-    for i, row in enumerate(inputs):
-        matrix[row] += rates[row] * gradient[0 if cbow else i]
-    for row, uses in ((outputs[0], 1), (inputs[chosen], len(inputs))):
-        matrix[row] *= 1 - rate * uses * rates[row] * decays[row]
+
+    def update():
+        for first in range(0, len(g), 4):  # four inputs at a time
+            group = inputs if cbow else inputs[first : first + 4]
+            x, own = scored if cbow else matrix[group], g[first : first + 4]
+            gradient = np.zeros_like(x)
+            for k, output in enumerate(outputs):  # row by row, which matters only for a negative that was drawn twice
+                gradient += np.outer(own[:, k], matrix[output])
+                matrix[output] += rates[output] * own[:, k] @ x
+            for i, row in enumerate(group):
+                matrix[row] += rates[row] * gradient[0 if cbow else i]
+        for row, uses in ((outputs[0], 1), (inputs[chosen], len(inputs))):
+            matrix[row] *= 1 - rate * uses * rates[row] * decays[row]
+
+    return loss, update
+
+
+def step(*arguments, **options):
+    loss, update = score(*arguments, **options)
+    update()
     return loss
+
+
+def steps(scorers, overlapped):
+    """Take the steps that each of `scorers` gives by `score`. Overlapped, each is scored before the last is applied."""
+    total, waiting = 0, []
+    for scorer in scorers:
+        loss, update = scorer()
+        total += loss
+        waiting.append(update)
+        if len(waiting) > overlapped:
+            waiting.pop(0)()
+    for update in waiting:
+        update()
+    return total
 
 
 def windows(lines, window):

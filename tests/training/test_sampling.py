@@ -9,7 +9,13 @@ from w2vcli.training.cpu.decisions import REUSE_GAP, Decisions, list_decisions
 from w2vcli.training.sampling import negative_probabilities
 from w2vcli.vectors.vocabulary import Vocabulary
 
-compiled_list = kernel(list_decisions.py_func)
+
+def _list(losses, key, targets, count, decisions):
+    list_decisions(losses, key, targets, count, decisions)
+
+
+_list.__module__ = list_decisions.__module__  # the cache then follows that module's sources
+compiled_list = kernel(_list)
 
 
 def decisions_for(counts, target, steps, reuse=1, **settings):

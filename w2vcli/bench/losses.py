@@ -92,7 +92,6 @@ class Trial:
         self.blocks = np.arange(schedule.blocks)
 
     def reset(self) -> None:
-        self.engine.matrix[:] = 0
         randomise(self.engine.matrix, self.algorithm.shape, self.algorithm.settings)
 
     def train(self, blocks: NDArray[np.int64], learn: bool = True) -> tuple[float, float, int]:

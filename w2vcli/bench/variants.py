@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.base.jit import inner, kernel, signed
+from w2vcli.base.jit import inner, kernel
 from w2vcli.base.jit.random import bits
 from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, emitted, exp2, prefetch, sum_lanes
 from w2vcli.training.cpu.block import Work
@@ -34,7 +34,7 @@ def _decide(
     dot = code.sums(1)
     with code.loop(width, LANES) as column:
         dot[0] += x.load(column) * o.load(column)
-    score = sum_lanes([dot[0], *[None] * (LANES - 1)]).shuffle([0] * LANES)
+    score = sum_lanes(dot.values()).shuffle([0] * LANES)
     odds = exp2((score * (sign * math.log2(math.e)).splat()).at_most(60.0).at_least(-60.0))  # of the right answer
     g = (sign * rate).splat() / (odds + 1.0)
     with code.loop(width, LANES) as column:
@@ -69,7 +69,7 @@ def train_pairs(variant: Variant, sources: np.ndarray, words: np.ndarray, rate: 
 
 @inner
 def _list_pairs(work: Work, scratch: Scratch, block: int, key: int, sources: np.ndarray, words: np.ndarray) -> int:
-    batches, decisions = batches_of(scratch, signed(0)), decisions_of(scratch, signed(0))
+    batches, decisions = batches_of(scratch, 0), decisions_of(scratch, 0)
     centre, stop = open_block(work.text, key, block, batches)
     found = 0
     while centre < stop:

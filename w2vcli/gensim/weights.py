@@ -97,6 +97,7 @@ class Weights:
             cbow=not model.sg,
             hs=model.hs,
             negative=model.negative,
+            lr=max(model.alpha, LEAST_RATE),
             dim=wv.vector_size,
             window=longest if whole else model.window,
             fixed_window=whole or not model.shrink_windows,

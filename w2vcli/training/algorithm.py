@@ -78,8 +78,13 @@ class Algorithm:
         self.mean_decisions = float(self.uses[shape.inputs :].sum())
         self.first_loss = math.log(shape.words) if settings.softmax else self.mean_decisions * math.log(2)
 
-        batch = min(max(int(constants.MOST_PILED / max(self.uses.max(), 1)), 1), constants.MAX_INPUTS)
+        assert settings.lr is not None
+        hottest, haste = float(self.uses.max()), min(settings.lr / constants.CALM_RATE, 10)
+        batch = min(max(int(constants.MOST_PILED / max(hottest, 1) / max(haste, 1) ** 3), 1), constants.MAX_INPUTS)
         self.batch = self.most_contexts if settings.cbow else 1 if settings.independent_negatives else batch
+        # Whether a step is scored before the one before it is applied, which piles up twice the updates of a row.
+        exact = settings.softmax or settings.independent_negatives
+        self.overlapped = not exact and max(hottest * (1 if settings.cbow else batch), 1) * haste <= 1
         self.uses[: shape.words] = self.targets * min(self.mean_contexts, self.batch)
         self.component_starts, self.components = given.components or _components(vocabulary, settings)
         self.moves: NDArray[np.float64] | None = None  # in an update, the part of its move that each row keeps
@@ -116,7 +121,9 @@ class Algorithm:
         rates, decays, biases = np.zeros((3, shape.rows), np.float32)
         old = self._kept_by_row(evidence.inputs, evidence.forks, evidence.outputs)
         new = self._kept_by_row(evidence.new, evidence.new, evidence.new)
-        rates[:] = row_terms.rates((old + new) * settings.epochs * self.mean_contexts) if settings.row_rates else 1
+        rates[:] = 1
+        if settings.row_rates:
+            rates[:] = row_terms.rates((old + new) * settings.epochs * self.mean_contexts, settings)
         if settings.retain and old.any():
             slower, self.moves = row_terms.retention(old, new)
             rates *= slower

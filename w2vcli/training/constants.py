@@ -2,8 +2,10 @@
 
 # The algorithm
 
-MAX_INPUTS = 10  # in one step. A huge window would pile up stale gradients, and not fit in the registers
+MAX_INPUTS = 10  # in one step. A huge window would pile up stale gradients
+GROUP = 4  # of those inputs, that update the output rows at once. More would not fit in the registers of AVX2
 MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
+CALM_RATE = 0.06  # above it, steps are smaller and never overlap. At 0.15, the tree would diverge
 LINE_CONTEXTS = 32  # sampled for each word of a longer --whole-line. With all of them, time grows with the square
 RATE_FLOOR = 1e-4  # of the starting rate, as in C. The end of a long run would not be trained at all
 
@@ -11,6 +13,7 @@ RATE_FLOOR = 1e-4  # of the starting rate, as in C. The end of a long run would 
 
 USUAL_PAIRS, RATE_POWER = 18_000, 0.38  # a row with this many pairs in a run has --lr. With one rate, twice the epochs
 MOST_RATE = 4  # times --lr. With more, small corpora lose on word pairs
+FASTEST_ROW = 0.12  # no row is sped up past this rate, or twice it in CBOW. A high --lr would diverge
 START_LENGTH = 0.3  # of an input row with row rates. From C's 0.03, a short run spends too long growing them
 BIAS, RARE_COUNT = 2.7, 12  # without it, 40% of frequent words' neighbors in a small corpus are rare words
 
@@ -43,9 +46,16 @@ HALF = 1.0  # uses × rate that close half of a row's error. Twice this lets a s
 WORDS_A_HALF, MOST_HALVES = 10_000, 3
 SPARED = 0.75  # of a thread's own copy, left out of the damping. Two threads would score half a point lower
 
-# Hot rows. Shared, they travel between cores at every step. All threads together copy the first number, since more
-# threads damp them more, but each copies at least the second.
-HOT_WORDS, FEWEST_HOT_WORDS = 1024, 32
-HOT_FORKS, FEWEST_HOT_FORKS = 2048, 256
-MOST_HOT_WORDS = 256  # for one thread. Rarer words are seldom fought over, and their copies only cost merges
+# Hot rows. Shared, they travel between cores at every step. A thread copies the first number ÷ the threads squared
+# of each kind. Many threads damp them more: with four times the copies, merged less often, eight lose two points.
+HOT_ROWS, FEWEST_HOT_WORDS, FEWEST_HOT_FORKS = 12_288, 32, 256
+# All copies are merged in every slice. So beyond the first number, a thread copies only so many floats of each kind,
+# and one row for so many steps of the run.
+CHEAP_HOT_ROWS, HOT_FLOATS, STEPS_A_HOT_ROW = 256, 400_000, 800
+HOT_MERGES = 5000  # in a short run, at least, as far as its blocks allow
+HOT_STEPS = 16_384  # ÷ the threads squared: a thread's steps between merges, at least. Fewer cost time
 HOT_USES = 128  # of a row in all threads together, between merges. Fewer cost time, and more go stale
+
+# Subwords. Threads pass their words' changes on to the n-grams after this many steps together, but each after at least
+# the second number. Fewer steps cost time, and with more, the n-grams are damped until spelling counts for less.
+COMPOSED_STEPS, FEWEST_COMPOSED_STEPS = 512, 64

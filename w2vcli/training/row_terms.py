@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.settings import Settings
 from w2vcli.training import constants
 
 
@@ -16,9 +17,11 @@ class RowTerms(NamedTuple):
     biases: np.ndarray  # added to each score of an input row
 
 
-def rates(pairs: NDArray) -> NDArray[np.float64]:
+def rates(pairs: NDArray, settings: Settings) -> NDArray[np.float64]:
     """By the pairs that a row gets in a whole run. The fewer they are, the more each must teach it."""
-    return np.minimum((constants.USUAL_PAIRS / np.maximum(pairs, 1)) ** constants.RATE_POWER, constants.MOST_RATE)
+    assert settings.lr is not None
+    most = min(constants.MOST_RATE, max(constants.FASTEST_ROW * (2 if settings.cbow else 1) / settings.lr, 1))
+    return np.minimum((constants.USUAL_PAIRS / np.maximum(pairs, 1)) ** constants.RATE_POWER, most)
 
 
 def retention(old: NDArray, new: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from w2vcli.base.jit import inner, kernel
 from w2vcli.base.jit.random import below, bits, within
+from w2vcli.base.jit.simd import prefetch
 
 
 def negative_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
@@ -50,6 +51,8 @@ def _fill_alias_table(shares: np.ndarray, table: np.ndarray, stacks: np.ndarray)
 @inner
 def draw_negatives(table: np.ndarray, key: int, drawn: np.ndarray, count: int) -> None:
     """Fill drawn[:count], and spoil the next. Drawing many at once lets the table's cache misses overlap."""
+    for at in range(count):
+        prefetch(table, 2 * below(bits(key, at), len(table)), 1)
     for at in range(count):
         random = bits(key, at)
         word = below(random, len(table))

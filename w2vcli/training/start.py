@@ -24,14 +24,19 @@ def view_model(matrix: NDArray[np.float32], vocabulary: Vocabulary, settings: Se
 
 
 def randomise(matrix: NDArray[np.float32], shape: Shape, settings: Settings, threads: int = 1) -> None:
-    """Input rows start uniform in ±0.5 ÷ dim as in C, or wider with row rates. All other rows stay zero."""
+    """Input rows start uniform in ±0.5 ÷ dim as in C, or wider with row rates. All other rows are zero.
+
+    First touching memory is slow, and slower still in the order of training, so that is done here, on all threads.
+    """
     key = random_key(settings.seed, START)
     spread = constants.START_LENGTH * (3 / shape.dim) ** 0.5 if settings.row_rates else 0.5 / shape.dim
 
     def fill(first: int) -> None:
-        fill_uniform(key, matrix, first, min(first + ROWS_AT_A_TIME, shape.inputs), shape.dim, spread)
+        stop = min(first + ROWS_AT_A_TIME, shape.rows)
+        fill_uniform(key, matrix, first, min(stop, shape.inputs), shape.dim, spread)
+        matrix[max(first, shape.inputs) : stop] = 0
 
-    list(in_order(fill, range(0, shape.inputs, ROWS_AT_A_TIME), threads))  # first touching the memory is slow
+    list(in_order(fill, range(0, shape.rows, ROWS_AT_A_TIME), threads))
 
 
 def complete(settings: Settings, counts: NDArray[np.int64], tokens: int | None = None) -> Settings:

@@ -7,10 +7,9 @@ import w2vcli
 from w2vcli.base.jit import cache
 
 PACKAGE = Path(w2vcli.__file__).parent
-COMPILED = [
-    path for path in (PACKAGE / "training/cpu").glob("*.py") if "from w2vcli.base.jit import" in path.read_text()
-]
-LAUNCHERS = ("w2vcli.training.cpu.hogwild", "w2vcli.training.cpu.replicas")
+COMPILED = [path for path in (PACKAGE / "training/cpu").glob("*.py") if "from w2vcli.base.jit" in path.read_text()]
+HOSTS = ("training/cpu/workspace.py", "training/cpu/tables.py")  # they only make the arrays
+LAUNCHERS = ("w2vcli.training.cpu.hogwild", "w2vcli.training.cpu.replicas", "w2vcli.training.cpu.steps")
 
 
 def fresh_hashes():
@@ -30,7 +29,7 @@ def copy(tmp_path, monkeypatch):
 def test_the_training_kernels_depend_on_every_file_that_is_compiled_into_them(copy):
     others = ["training/cpu/step.py", "training/constants.py", "training/sampling.py", "corpus/splitting.py"]
     others += [f"base/jit/{name}.py" for name in ("simd", "random", "parallel", "internals", "__init__")]
-    names = {*others, *(path.relative_to(PACKAGE).as_posix() for path in COMPILED)} - {"training/cpu/workspace.py"}
+    names = {*others, *(path.relative_to(PACKAGE).as_posix() for path in COMPILED)} - {*HOSTS}
     assert len(names) > 15
     for name in sorted(names):
         before = fresh_hashes()

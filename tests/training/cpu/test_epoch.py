@@ -1,7 +1,9 @@
 """Whole epochs: the right pairs, the right losses, and the same result as the NumPy reference."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from w2vcli.base.settings import Settings
 from w2vcli.training import schedule
 from w2vcli.training.constants import LINE_CONTEXTS, MAX_INPUTS
 from w2vcli.training.cpu import tuning, workspace
+from w2vcli.training.cpu.components import FACTS, LOAD
 from w2vcli.vectors.huffman import build_tree
 from w2vcli.vectors.subwords import ngram_buckets
 from w2vcli.vectors.vectors import Vectors
@@ -36,27 +39,31 @@ PLAIN = {"classic": True, "sample": 0, "epochs": 1}
     ],
     ids=str,
 )
-def test_an_epoch_matches_the_reference(settings):
+@pytest.mark.parametrize("lr", [0.05, 0.2])
+def test_an_epoch_matches_the_reference(settings, lr):
+    """At the low rate, CBOW's steps in the tree overlap. At the high one, skip-gram's steps are single pairs."""
     lines = [*zipf_lines(8, 25, words=30), [1], [2, 3]]
-    trainer = trainer_on(lines, **PLAIN, **settings, fixed_window=True, dim=20, lr=0.2)
+    trainer = trainer_on(lines, **PLAIN, **settings, fixed_window=True, dim=20, lr=lr)
     chosen, vocabulary, shape = trainer.settings, trainer.model.vocabulary, trainer.algorithm.shape
     ids = [[vocabulary.words.index(str(word)) for word in line] for line in lines]
     trainer.model.input_vectors[:] *= 20
-    tree, expected, loss = build_tree(vocabulary.counts), trainer.engine.matrix[: shape.rows].astype(float), 0
+    tree, expected = build_tree(vocabulary.counts), trainer.engine.matrix[: shape.rows].astype(float)
     positions = [at for at, word in enumerate(w for line in ids for w in [*line, None]) if word is not None]
     del positions[-3]  # the line of one word has no window
 
-    size = 1 if chosen.independent_negatives else 99 if chosen.cbow else MAX_INPUTS
+    size = 99 if chosen.cbow else 1 if chosen.independent_negatives or lr == 0.2 else MAX_INPUTS
+    blocks = defaultdict(list)
     windows = reference.windows(ids, 99 if chosen.whole_line else chosen.window)
     for position, (word, context) in zip(positions, windows, strict=True):
-        rate = 0.2 * (1 - position // trainer.state.block / trainer.schedule.blocks)
+        block = position // trainer.state.block
+        rate = lr * (1 - block / trainer.schedule.blocks)
         outputs, labels = shape.first_output - 1 - (tree.path(word) >> 1), tree.path(word) & 1
         if chosen.softmax:
             outputs, labels = shape.first_output + np.arange(shape.words), np.arange(shape.words) == word
         for start in range(0, len(context), size):
-            loss += reference.step(
-                expected, context[start : start + size], outputs, labels, chosen.cbow, rate, chosen.softmax
-            )
+            step = (context[start : start + size], outputs, labels, chosen.cbow, rate, chosen.softmax)
+            blocks[block].append(partial(reference.score, expected, *step))
+    loss = sum(reference.steps(steps, chosen.cbow and chosen.hs and lr == 0.05) for steps in blocks.values())
 
     finish(trainer)
     np.testing.assert_allclose(trainer.engine.matrix[: shape.rows], expected, atol=2e-3)
@@ -163,9 +170,9 @@ def test_the_leaf_probabilities_of_a_trained_tree_sum_to_one():
 
 @pytest.mark.parametrize("cbow", [False, True])
 @pytest.mark.parametrize("departures", [{}, {"row_rates": True, "weight_decay": 1, "bias": True}], ids=str)
-@pytest.mark.parametrize(("words", "skip_gram_reuse"), [(40, 1), (10_500, 8)])
-def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_reuse, departures, cbow):
-    """With many words, skip-gram uses each draw of negatives eight times, 16 steps apart."""
+@pytest.mark.parametrize(("words", "reuse"), [(40, 1), (10_500, 8)])
+def test_an_epoch_of_negative_sampling_matches_the_reference(words, reuse, departures, cbow):
+    """With many words, a draw of negatives is used eight times, 16 steps apart. Then, and in CBOW, steps overlap."""
     line = [*zipf_lines(1, 500, 40)[0], *range(words)]
     settings = PLAIN | departures | {"fixed_window": True, "window": 2, "dim": 8, "lr": 0.05}
     with pytest.MonkeyPatch.context() as patch:
@@ -175,8 +182,8 @@ def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_re
     terms = trainer.algorithm.terms if departures else None
     shape, alias = trainer.algorithm.shape, trainer.engine.space.work.losses.alias
     places = {word: place for place, word in enumerate(trainer.model.vocabulary.words)}
-    expected, loss = trainer.engine.matrix[: shape.rows].astype(float), 0
-    key, reuse = schedule.random_key(1, schedule.PAIRS, 0), 1 if cbow else skip_gram_reuse
+    expected, blocks = trainer.engine.matrix[: shape.rows].astype(float), defaultdict(list)
+    key = schedule.random_key(1, schedule.PAIRS, 0)
 
     for position, (word, context) in enumerate(reference.windows([[places[str(word)] for word in line]], 2)):
         block, step = divmod(position, 300)
@@ -187,7 +194,9 @@ def test_an_epoch_of_negative_sampling_matches_the_reference(words, skip_gram_re
         outputs = np.array([word, *(other for other in drawn if other != word)])
         rate = 0.05 * (1 - block / trainer.schedule.blocks)
         rows, chosen = shape.first_output + outputs, step * 157 % 256 * len(context) // 256
-        loss += reference.step(expected, context, rows, outputs == word, cbow, rate, terms=terms, chosen=chosen)
+        step = (context, rows, outputs == word, cbow, rate)
+        blocks[block].append(partial(reference.score, expected, *step, terms=terms, chosen=chosen))
+    loss = sum(reference.steps(steps, overlapped=cbow or words > 40) for steps in blocks.values())
 
     finish(trainer)
     np.testing.assert_allclose(trainer.engine.matrix[: shape.rows], expected, atol=2e-3)
@@ -212,7 +221,7 @@ def test_a_word_is_trained_as_the_mean_of_its_components(mode, simulated):
     settings |= {"fixed_window": True, "window": 2}
     plain, composed = trainer_on([line], **settings), trainer_on([line], **settings, subwords=True, buckets=50)
     work = composed.engine.space.work
-    work.composition.loads[:] *= simulated
+    work.composition.facts[LOAD::FACTS] *= simulated
     composed.model.input_vectors[:] *= 20
     start = plain.model.input_vectors[:] = Vectors.of(composed.model).matrix
     expected, words = composed.model.input_vectors.astype(float), plain.model.vocabulary.words

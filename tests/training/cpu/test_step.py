@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.training import reference
-from w2vcli.base.jit import kernel, signed
+from w2vcli.base.jit import kernel
 from w2vcli.base.settings import Settings
 from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.constants import MAX_INPUTS
@@ -24,7 +24,7 @@ WORDS = 45
 
 
 def _take_one_step(work, scratch, rate):
-    take_steps(work, work.terms, scratch, signed(0), signed(1), rate)
+    take_steps(work, scratch, 0, 1, rate)
 
 
 _take_one_step.__module__ = take_steps.__module__  # the cache then follows that module's sources
@@ -47,9 +47,7 @@ class Bench:
     def step(self, inputs, outputs, labels, rate):
         batches, decisions = self.space.scratch.batches, self.space.scratch.decisions
         batches.inputs[0, : len(inputs)], batches.starts[0, 1] = inputs, len(inputs)
-        batches.targets[0, 0] = np.argmax(labels)
-        if not self.algorithm.settings.softmax:
-            decisions.entries[0, : len(outputs)], decisions.starts[0, 1] = 2 * outputs + labels, len(outputs)
+        decisions.entries[0, : len(outputs)], decisions.starts[0, 1] = 2 * outputs + labels, len(outputs)
         take_one_step(self.space.work, self.space.scratch, rate)
         return self.space.take_totals()[LOSS]
 
@@ -118,3 +116,16 @@ def test_the_kernels_pass_without_avx512():
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *files, "-k", "not avx512"]
     result = subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+def test_forms_that_were_compiled_by_different_processes_stay_apart(tmp_path):
+    """Numba names a function by a count of those before it, which is the same in each process."""
+
+    def addresses(*widths):
+        forms = f"Form(width, True, False, 1, False, False, False) for width in {widths}"
+        code = f"from w2vcli.training.cpu.steps import Form, address; print(*map(address, ({forms})))"
+        environment = os.environ | {"W2V_CACHE": str(tmp_path)}
+        return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True).stdout
+
+    addresses(16), addresses(32)
+    assert len(set(addresses(16, 32, 16).split())) == 2

@@ -6,13 +6,12 @@ from typing import Any, ParamSpec, TypeVar
 import numba
 from numba.extending import register_jitable
 
-from w2vcli.base.jit.internals import cached
+from w2vcli.base.jit.internals import cached, linked
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# For an unsigned index, and for a constant argument, which Numba would compile another copy of the callee for.
-signed: Callable[[Any], int] = numba.int64
+signed: Callable[[Any], int] = numba.int64  # so that mixing it with an unsigned number gives no float
 
 
 def inner(function: Callable[P, R]) -> Callable[P, R]:
@@ -20,7 +19,7 @@ def inner(function: Callable[P, R]) -> Callable[P, R]:
 
     It keeps no reference counts, so it can't allocate, and may return an array only to another `inner` function.
     """
-    return numba.njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    return linked(function)
 
 
 def formula(function: Callable[P, R]) -> Callable[P, R]:

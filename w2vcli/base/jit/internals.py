@@ -1,5 +1,7 @@
 """Every use of Numba's internals. When a new Numba breaks w2v, the cause is most likely here."""
 
+import functools
+import inspect
 import pickle
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import caching, cgutils, compiler, registry, serialize
+from numba.core import caching, cgutils, codegen, compiler, registry, serialize
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -51,12 +53,55 @@ def cached(dispatcher: Any) -> Any:
     return dispatcher
 
 
+class _Unbuilt(codegen.JITCodeLibrary):
+    """Code that is only ever linked into other code. Numba would optimise and assemble it at every level of calls."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def linked(function: Callable[..., Any]) -> Any:
+    """Let kernels call a function, which is compiled with them, without reference counts or checks of division."""
+
+    @functools.cache
+    def compile_for(kinds: tuple[Any, ...]) -> Any:
+        target, flags = registry.cpu_target, compiler.Flags()
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
+        flags.error_model, flags.nrt = "numpy", False
+        library = _Unbuilt(target.target_context.codegen(), function.__name__)
+        return compiler.compile_extra(
+            target.typing_context, target.target_context, function, kinds, None, flags, {}, library
+        )
+
+    def type_call(_: Any, *kinds: Any) -> Any:
+        result = compile_for(tuple(map(types.unliteral, kinds)))
+
+        def generate(context: Any, builder: Any, _signature: Any, values: Sequence[Any]) -> Any:
+            context.add_linking_libs([result.library])
+            return context.call_internal(builder, result.fndesc, result.signature, values)
+
+        return result.signature, generate
+
+    typed: Any = functools.wraps(function)(type_call)
+    context = inspect.Parameter("_", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    typed.__signature__ = inspect.Signature([context, *inspect.signature(function).parameters.values()])
+    return intrinsic(typed)
+
+
 def specialise(dispatcher: Any, kinds: tuple[Any, ...]) -> tuple[Callable[..., Any], int]:
     """A kernel for exactly these types: as Python calls it, with no check of them, and its address for `call_at`."""
     if kinds not in dispatcher.overloads:
         dispatcher.compile(kinds)
     result = dispatcher.overloads[kinds]
     return result.entry_point, result.library.get_pointer_to_function(result.fndesc.mangled_name)
+
+
+def address_of(dispatcher: Any, *examples: Any) -> int:
+    """Of a kernel for arguments like these."""
+    return specialise(dispatcher, tuple(map(numba.typeof, examples)))[1]
 
 
 @intrinsic

@@ -5,6 +5,7 @@ the whole process, and whichever kind is started first either aborts when two th
 So there the same compiled code runs on Python threads, without the GIL.
 """
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -37,14 +38,17 @@ def parallel_kernel(function: Callable[..., None]) -> Callable[..., Callable[...
     def bind(threads: int, *fixed: Any) -> Callable[..., None]:
         fixed_kinds = tuple(map(numba.typeof, (threads, *fixed)))
 
-        def launch(*others: Any) -> None:
-            arguments, kinds = (threads, *fixed, *others), (*fixed_kinds, *map(numba.typeof, others))
+        @functools.cache
+        def runner(in_pool: bool, *other_kinds: Any) -> Callable[[tuple], None]:
+            kinds = (*fixed_kinds, *other_kinds)
             each, address = specialise(compiled, (numba.int64, *kinds))
-            if threads > 1 and owns_process.get():
-                over_prange, _ = specialise(_over_prange, (numba.int64, numba.int64, numba.types.Tuple(kinds)))
-                over_prange(threads, address, arguments)
-            else:
-                at_once(lambda thread: each(thread, *arguments), threads)
+            if not in_pool:
+                return lambda arguments: at_once(lambda thread: each(thread, *arguments), threads)
+            over_prange, _ = specialise(_over_prange, (numba.int64, numba.int64, numba.types.Tuple(kinds)))
+            return functools.partial(over_prange, threads, address)
+
+        def launch(*others: Any) -> None:
+            runner(threads > 1 and owns_process.get(), *map(numba.typeof, others))((threads, *fixed, *others))
 
         return launch
 

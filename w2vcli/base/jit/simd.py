@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from itertools import zip_longest
 from typing import Any
 
 from llvmlite import ir
@@ -64,17 +65,29 @@ class Value:
     __lshift__ = _operator("shl")
     __rshift__ = _operator("lshr")
 
-    def _limit(self, comparison: str, bound: float) -> Value:
+    def _compare(self, comparison: str, other: Value | float) -> Value:
         compare = self.builder.fcmp_ordered if _is_float(self.ir.type) else self.builder.icmp_signed
-        return self.new(
-            self.builder.select(compare(comparison, self.ir, self.alike(bound)), self.ir, self.alike(bound))
-        )
+        return self.new(compare(comparison, self.ir, self.alike(other)))
+
+    def __lt__(self, other: Value | float) -> Value:
+        return self._compare("<", other)
+
+    def where(self, condition: Value, otherwise: Value | float) -> Value:
+        return self.new(self.builder.select(condition.ir, self.ir, self.alike(otherwise)))
+
+    def any(self) -> Value:
+        """For a vector of conditions: a number that is 0 if none holds."""
+        return self.new(self.builder.zext(self.builder.bitcast(self.ir, ir.IntType(LANES)), _I64))
 
     def at_most(self, bound: float) -> Value:
-        return self._limit("<", bound)
+        return self.where(self < bound, bound)
 
     def at_least(self, bound: float) -> Value:
-        return self._limit(">", bound)
+        return self.where(self._compare(">", bound), bound)
+
+    def as_float(self) -> Value:
+        is_vector = isinstance(self.ir.type, ir.VectorType)
+        return self.new(self.builder.sitofp(self.ir, ir.VectorType(_F32, LANES) if is_vector else _F32))
 
     def reinterpret(self) -> Value:
         """The same bits: a vector of floats as integers, or of integers as floats."""
@@ -82,9 +95,10 @@ class Value:
         return self.new(self.builder.bitcast(self.ir, ir.VectorType(element, LANES)))
 
     def splat(self) -> Value:
-        """A vector with this scalar in every lane."""
-        empty = ir.Constant(ir.VectorType(self.ir.type, LANES), ir.Undefined)
-        return self.new(self.builder.insert_element(empty, self.ir, _I32(0))).shuffle([0] * LANES)
+        """A vector with this scalar in every lane. An integer is cut to 32 bits."""
+        scalar = self.ir if _is_float(self.ir.type) else self.builder.trunc(self.ir, _I32)
+        empty = ir.Constant(ir.VectorType(scalar.type, LANES), ir.Undefined)
+        return self.new(self.builder.insert_element(empty, scalar, _I32(0))).shuffle([0] * LANES)
 
     def shuffle(self, lanes: Iterable[int], other: Value | float = 0) -> Value:
         """Pick lanes by number. Those of `other` are numbered from LANES."""
@@ -147,6 +161,20 @@ class Code:
     def __init__(self, builder: Any) -> None:
         self.builder = builder
 
+    def number(self, number: float) -> Value:
+        return Value(self.builder, _F32(number) if isinstance(number, float) else _I64(number))
+
+    def vector(self, integers: Iterable[int]) -> Value:
+        return Value(self.builder, ir.Constant(ir.VectorType(_I32, LANES), list(integers)))
+
+    def floats(self, count: int) -> Pointer:
+        """A small array on the stack, which LLVM can keep in registers."""
+        slot = stack_slot(self.builder, ir.Constant(ir.ArrayType(_F32, count), None))
+        return Pointer(self.builder, self.builder.bitcast(slot, _F32.as_pointer()), _F32)
+
+    def when(self, condition: Value) -> AbstractContextManager[None]:
+        return self.builder.if_then(condition.ir)
+
     def sums(self, count: int) -> Sums:
         return Sums(self.builder, count)
 
@@ -178,6 +206,14 @@ class Code:
         branch.set_metadata("llvm.loop", loop_id)
         builder.position_at_end(after)
 
+    def turns(self, stop: Value | int, step: int = 1) -> Iterator[Value]:
+        """`loop`, for a `for` statement. There is no loop where one turn is known to be enough."""
+        if isinstance(stop, int) and stop <= step:
+            yield self.number(0)
+        else:
+            with self.loop(self.number(stop) if isinstance(stop, int) else stop, step) as index:
+                yield index
+
     def cases(self, value: Value, most: int) -> Iterator[int]:
         """Compile the body of a Python loop once for each of 1 to `most`, and run the copy for `min(value, most)`."""
         builder = self.builder
@@ -197,10 +233,17 @@ class Code:
             for size in self.cases(total - start, most):
                 yield start, size
 
-    def strips(self, width: Value, most: int) -> Iterator[tuple[Value, range]]:
+    def strips(self, width: Value | int, most: int) -> Iterator[tuple[Value, range]]:
         """Cover a row in strips of up to `most` vectors: yields each first column, and the vectors' offsets from it."""
-        for start, size in self.groups(width // LANES, most):
-            yield start * LANES, range(0, size * LANES, LANES)
+        if isinstance(width, Value):
+            for start, size in self.groups(width // LANES, most):
+                yield start * LANES, range(0, size * LANES, LANES)
+            return
+        size = -(-width // LANES // -(-width // LANES // most)) * LANES  # as even as their number allows
+        for column in self.turns(width // size * size, size):
+            yield column, range(0, size, LANES)
+        if width % size:
+            yield self.number(width // size * size), range(0, width % size, LANES)
 
 
 def emitted(function: Callable[..., Value | None]) -> Callable[..., Any]:
@@ -229,8 +272,8 @@ def emitted(function: Callable[..., Value | None]) -> Callable[..., Any]:
     return intrinsic(type_call)
 
 
-def sum_lanes(vectors: Sequence[Value | None]) -> Value:
-    """Lane i of the result is the sum of the lanes of `vectors[i]`, or zero where that is None.
+def sum_lanes(vectors: Sequence[Value]) -> Value:
+    """Lane i of the result is the sum of the lanes of `vectors[i]`, or zero after the last.
 
     Each round adds neighbouring lanes and packs two vectors into one: first within groups of four lanes, where
     shuffles are cheapest, and then across them.
@@ -244,11 +287,8 @@ def sum_lanes(vectors: Sequence[Value | None]) -> Value:
             for lane in range(unit)
         ]
         odds = [lane + unit for lane in evens]
-        vectors = [
-            x and x.shuffle(evens, y or 0) + x.shuffle(odds, y or 0)
-            for x, y in zip(vectors[::2], vectors[1::2], strict=True)
-        ]
-    assert vectors[0] is not None
+        pairs = zip_longest(vectors[::2], vectors[1::2])
+        vectors = [x.shuffle(evens, y or 0) + x.shuffle(odds, y or 0) for x, y in pairs]
     return vectors[0]
 
 

@@ -22,7 +22,6 @@ def damping(all_uses: Any, closed_apart: Any, half: Any) -> Any:
 
 
 @formula
-def expected_damping(uses: float, all_uses: float, half: float) -> float:
-    """For a copy that can't wait for the others, and takes each of them to be like itself."""
-    all_uses = max(uses, all_uses)
-    return damping(all_uses, all_uses / uses * share_closed(uses, half), half)
+def expected_damping(uses: Any, all_uses: Any, half: Any) -> Any:
+    """`damping`, for a copy that can't wait for the others, and takes each of them to be like itself."""
+    return (uses + half) / (all_uses + half)

@@ -1,11 +1,11 @@
-"""From a step's target word to the yes-or-no decisions it trains: the forks on its path, its negatives, or both."""
+"""From a step's target word to the decisions it trains: the forks on its path, its negatives, or all words."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from w2vcli.base.jit import inner
-from w2vcli.base.jit.simd import copy
+from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, copy, emitted
 from w2vcli.training.constants import REUSE_GAP
 from w2vcli.training.sampling import draw_negatives
 
@@ -20,7 +20,6 @@ class Losses(NamedTuple):
     path_starts: np.ndarray  # with the tree, word w's decisions are paths[path_starts[w]:path_starts[w + 1]]
     paths: np.ndarray
     softmax_words: int  # V with full softmax, else 0
-    every_word: np.ndarray  # with full softmax, a decision for each word
 
 
 class Decisions(NamedTuple):
@@ -31,15 +30,24 @@ class Decisions(NamedTuple):
     entries: np.ndarray
 
 
+@emitted
+def _holds(code: Code, numbers: Pointer, start: Value, wanted: Value) -> Value:
+    """Whether the LANES numbers from `start` include `wanted`. None of them is negative."""
+    return ((numbers.load(start) ^ wanted.splat()) < 1).any()
+
+
 @inner
 def list_decisions(losses: Losses, key: int, targets: np.ndarray, count: int, decisions: Decisions) -> None:
     """Fill `decisions` for `count` steps. A negative that equals the target is left out."""
-    entries, negatives = decisions.entries, losses.negatives
+    entries, drawn, negatives = decisions.entries, decisions.drawn, losses.negatives
     period = REUSE_GAP * losses.reuse
     halvings = 0
     while 1 << halvings < period:
         halvings += 1
-    draw_negatives(losses.alias, key, decisions.drawn, ((count >> halvings) + 1) * REUSE_GAP * negatives)
+    draws = ((count >> halvings) + 1) * REUSE_GAP * negatives
+    draw_negatives(losses.alias, key, drawn, draws)
+    for at in range(draws):
+        drawn[at] = 2 * (losses.first_output + drawn[at])
     end = 0
     for step in range(count):
         target = targets[step]
@@ -49,12 +57,18 @@ def list_decisions(losses: Losses, key: int, targets: np.ndarray, count: int, de
             copy(entries, end, losses.paths, start, depth)
             end += depth
         if negatives:
-            entries[np.uint64(end)] = 2 * (losses.first_output + target) + 1
+            own = 2 * (losses.first_output + target)
+            entries[np.uint64(end)] = own + 1
             end += 1
-            at = ((step >> halvings) * REUSE_GAP + (step & REUSE_GAP - 1)) * negatives
-            for _ in range(negatives):
-                word = decisions.drawn[np.uint64(at)]
-                entries[np.uint64(end)] = 2 * (losses.first_output + word)
-                end += word != target
-                at += 1
+            first = ((step >> halvings) * REUSE_GAP + (step & REUSE_GAP - 1)) * negatives
+            if negatives > LANES or _holds(drawn, first, own):
+                for at in range(first, first + negatives):
+                    entries[end] = drawn[at]
+                    end += drawn[at] != own
+            else:
+                copy(entries, end, drawn, first, negatives)
+                end += negatives
+        for word in range(losses.softmax_words):
+            entries[np.uint64(end + word)] = 2 * (losses.first_output + word) + (word == target)
+        end += losses.softmax_words
         decisions.starts[step + 1] = end

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from w2vcli.base.jit import inner, signed
+from w2vcli.base.jit import inner
 from w2vcli.base.jit.parallel import count_up, parallel_kernel
-from w2vcli.training.cpu.block import Work, train_block
+from w2vcli.training.cpu.block import Work, merge_hot, train_block
 from w2vcli.training.cpu.copies import write_back
-from w2vcli.training.cpu.hot_rows import merge_hot_rows
 from w2vcli.training.cpu.scratch import RATE, Scratch, copies_of
 
 
 @inner
 def settle(work: Work, scratch: Scratch, slot: int) -> None:
     """Bring a slot's copies and the shared rows together."""
-    rate, first_hot = scratch.totals[slot, RATE], scratch.mean_row[slot, 0] + 1
-    write_back(copies_of(scratch, slot), work.composition, work.matrix, rate)
-    merge_hot_rows(work.hot, work.matrix, first_hot, scratch.hot_uses[slot], scratch.hot_due[slot], signed(0), rate)
+    write_back(copies_of(scratch, slot), work.composition, work.matrix, scratch.totals[slot, RATE])
+    merge_hot(work, scratch, slot, 0.0)
 
 
 @parallel_kernel

@@ -10,8 +10,9 @@ import numpy as np
 
 from w2vcli.base.jit import inner
 from w2vcli.base.jit.simd import prefetch
-from w2vcli.training.cpu.copies import LEAD, add_change, move
+from w2vcli.training.cpu.copies import LEAD
 from w2vcli.training.cpu.damping import expected_damping
+from w2vcli.training.cpu.rows import add_change, move
 
 
 class HotRows(NamedTuple):
@@ -21,6 +22,7 @@ class HotRows(NamedTuple):
     inputs: int
     uses: np.ndarray  # float32: expected in a step
     halves: np.ndarray  # see `damping`
+    pause: float  # steps between two looks for copies that are due
     patience: float  # uses between two merges of a copy
     threads: float  # as many as count toward damping
 
@@ -35,9 +37,10 @@ def shift_run(entries: np.ndarray, count: int, first: int, size: int, to: int) -
 
 @inner
 def merge_hot_rows(
-    hot: HotRows, matrix: np.ndarray, first_copy: int, used: np.ndarray, due: np.ndarray, steps: int, rate: float
-) -> None:
-    """Count `steps` more steps into `used`, and merge the copies that are due, or with no steps, all of them.
+    hot: HotRows, matrix: np.ndarray, first_copy: int, used: np.ndarray, due: np.ndarray, steps: float,
+    patience: float, rate: float,
+) -> None:  # fmt: skip
+    """Count `steps` more steps into `used`, and merge the copies that have had `patience` uses.
 
     A copy's change since its base is added to the shared row, without a lock, and both start again from there.
     """
@@ -45,7 +48,7 @@ def merge_hot_rows(
     for copy in range(size):
         used[copy] += np.float32(steps) * hot.uses[copy]
         due[np.uint64(count)] = copy
-        count += used[copy] >= (hot.patience if steps else 0)
+        count += used[copy] >= patience
     for at in range(count):
         copy, coming = due[at], due[min(at + LEAD, count - 1)]
         prefetch(matrix, hot.rows[coming] * width, width)

@@ -6,8 +6,10 @@ import numpy as np
 
 from w2vcli.base.jit import inner
 from w2vcli.base.jit.simd import prefetch
-from w2vcli.training.cpu.copies import LEAD, Composition, Copies, add_change, write_components
+from w2vcli.training.cpu.components import FACTS, Composition, pass_on
+from w2vcli.training.cpu.copies import LEAD, Copies
 from w2vcli.training.cpu.damping import damping, share_closed
+from w2vcli.training.cpu.rows import add_change
 
 FIRST, USES, CLOSED, HALF = range(4)  # the columns of `MergeBuffers.rows`
 
@@ -81,7 +83,9 @@ def write_words(
         for at in range(buffers.counts[held, 0]):
             word, copy = buffers.lists[held, 0, at, 0], buffers.lists[held, 0, at, 1]
             if word < len(composition.starts) - 1:
-                scale, uses = np.float64(buffers.scales[held, at, 0]), np.float64(buffers.scales[held, at, 1])
-                write_components(
-                    composition, matrix, word, copy, copy + copies.capacity, scale, uses, rate, share, shares
-                )
+                start, size = composition.starts[word], composition.starts[word + 1] - composition.starts[word]
+                scale, uses = buffers.scales[held, at, 0], buffers.scales[held, at, 1]
+                pass_on(
+                    matrix, matrix.shape[1], composition.rows[start:], composition.facts[FACTS * start :], size, copy,
+                    copy + copies.capacity, scale, uses, rate, share, shares,
+                )  # fmt: skip

@@ -10,7 +10,7 @@ import numpy as np
 
 from w2vcli.base.jit import inner
 from w2vcli.base.jit.random import below, bits, within
-from w2vcli.base.jit.simd import copy
+from w2vcli.base.jit.simd import copy, prefetch
 from w2vcli.corpus.splitting import LINE_END
 from w2vcli.training.constants import LINE_CONTEXTS
 
@@ -19,7 +19,9 @@ class Text(NamedTuple):
     """The corpus, and how it is cut into windows."""
 
     tokens: np.ndarray  # int32 word ids, with LINE_END after every line
-    keep: np.ndarray  # uint32 subsampling threshold by word, and last, LINE_END's, which is always kept
+    keep: (
+        np.ndarray
+    )  # uint32 subsampling threshold by word. The last keeps all, and serves all later words and LINE_END
     spans: np.ndarray  # whole lines only: (blocks, 2), where a block's first line starts and its last line ends
     block: int  # tokens in a block
     window: int
@@ -39,24 +41,30 @@ class Batches(NamedTuple):
 
 
 @inner
+def is_kept(keep: np.ndarray, random: int, word: int) -> bool:
+    return within(random, keep[min(np.uint64(word), np.uint64(len(keep) - 1))])
+
+
+@inner
 def subsample(text: Text, key: int, start: int, stop: int, batches: Batches) -> tuple[int, int]:
     """Fill `batches.kept`, between two LINE_ENDs, and return the part of it that came from tokens[start:stop]."""
     tokens, keep, kept = text.tokens, text.keep, batches.kept
+    prefetch(tokens, start, stop - start)
     position, margin = start, 0
     while position > 0 and margin < text.window and tokens[position - 1] != LINE_END:
         position -= 1
-        margin += within(bits(key, position), keep[tokens[position]])
+        margin += is_kept(keep, bits(key, position), tokens[position])
     kept[0] = LINE_END
     count = 1
     for at in range(position, stop):
         random, word = bits(key, at), tokens[np.uint64(at)]
         kept[np.uint64(count)] = word
         batches.radii[np.uint64(count)] = text.window - below(random, text.shrink)
-        count += within(random, keep[word])
+        count += is_kept(keep, random, word)
     last = count
     while count < last + text.window and kept[count - 1] != LINE_END:
         kept[count] = tokens[stop]
-        count += within(bits(key, stop), keep[tokens[stop]])
+        count += is_kept(keep, bits(key, stop), tokens[stop])
         stop += 1
     kept[count] = LINE_END
     return 1 + margin, last
@@ -117,13 +125,13 @@ def whole_lines(text: Text, key: int, centre: int, stop: int, batches: Batches, 
         random = bits(key, centre)
         if centre == line_end:
             line_start = line_end = centre + 1
-        elif within(random, text.keep[tokens[centre]]):
+        elif is_kept(text.keep, random, tokens[centre]):
             others = line_end - line_start - 1
             for turn in range(min(others, LINE_CONTEXTS)):
                 other = line_start + (turn if others <= LINE_CONTEXTS else bits(random, turn) % others)
                 other += other >= centre
                 batches.inputs[end] = tokens[other]
-                end += within(bits(key, other), text.keep[tokens[other]])
+                end += is_kept(text.keep, bits(key, other), tokens[other])
             count = add_window(batches, count, end, text.batch, tokens[centre], tokens[min(centre + 8, stop - 1)])
         centre += 1
     return centre, count

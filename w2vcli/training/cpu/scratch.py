@@ -9,14 +9,16 @@ from w2vcli.training.cpu.copies import Copies
 from w2vcli.training.cpu.decisions import Decisions
 from w2vcli.training.cpu.pairs import Batches
 
-LOSS, PREDICTIONS, PAIRS, RATE = range(4)  # the columns of `Scratch.totals`. The last is the rate of the latest steps
+MEANS = 2  # rows of a slot for CBOW's means
+# The columns of `Scratch.totals`. The last two are the rate of the latest steps, and the steps since hot rows merged.
+LOSS, PREDICTIONS, PAIRS, RATE, UNMERGED = range(5)
 
 
 class Scratch(NamedTuple):
     batches: Batches
     decisions: Decisions
     copies: Copies
-    mean_row: np.ndarray  # int32: the slot's row of the matrix for CBOW's mean. Its copies of hot rows follow that row
+    mean_row: np.ndarray  # int32: the first of the slot's MEANS in the matrix. Its copies of hot rows follow them
     hot_uses: np.ndarray
     hot_due: np.ndarray
     g: np.ndarray
@@ -38,5 +40,5 @@ def decisions_of(scratch: Scratch, slot: int) -> Decisions:
 
 @inner
 def copies_of(scratch: Scratch, slot: int) -> Copies:
-    first_row, capacity, made, table, sources, uses = scratch.copies
-    return Copies(first_row[slot], capacity, made[slot], table[slot], sources[slot], uses[slot])
+    first_row, capacity, made, table, sources, uses, components = scratch.copies
+    return Copies(first_row[slot], capacity, made[slot], table[slot], sources[slot], uses[slot], components[slot])

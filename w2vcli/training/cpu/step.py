@@ -1,185 +1,212 @@
-"""The logistic step that every model and every loss shares.
+"""The step that every model and every loss shares.
 
 A step has a few input rows x[i] and a list of decisions, each an output row o[k] with a label. A score is
 s = x[i]·o[k] + b[i], and the loss is the sum over all i and k of −log σ(±s), with + for label 1. Its derivative by the
 score is σ(s) − label, so
 
-    g[i, k] = rate × (label[k] − σ(s))               `score`, then `logistic`
+    g[i, k] = rate × (label[k] − σ(s))               `score`, then `differentiate`
     o[k] += r[k] × Σ_i g[i, k] x[i]                  `update`, in one pass, both
     x[i] += r[i] × Σ_k g[i, k] o[k]                  from the rows as they were
 
-The bias b and a row's own rate r are those of `row_terms`. Where they are 0 and 1, as in the C
-program, `terms` is None, and the step is compiled without them.
+The bias b and a row's own rate r are those of `row_terms`. In the C program they are 0 and 1.
 
-A row named twice gets both updates. Only a negative that is drawn twice for one step is read after it has changed, as
-it is in the C program. Threads update shared rows without locks, on purpose.
+All of g is found first. The inputs are then applied a group at a time, so that later ones read output rows that earlier
+ones have changed, as in the C program. So does a negative that is drawn twice. A row named twice gets both updates.
+Threads update shared rows without locks, on purpose.
 
-Rows are numbers in one matrix. A decision is 2 × row + label. g is stored in tiles, as g[k // TILE, i, k % TILE].
+Rows are numbers in one matrix. A decision is 2 × row + label.
 """
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
-from w2vcli.base.jit.simd import LANES, REGISTERS, Code, Pointer, Value, emitted, exp2, sum_lanes
+from w2vcli.base.jit.simd import LANES, REGISTERS, Code, Pointer, Value, sum_lanes
 from w2vcli.training.constants import MAX_INPUTS
+from w2vcli.training.cpu.losses import Scores, logistic, softmax
+from w2vcli.training.cpu.rows import BIAS, DECAY, RATE, TERMS, Rows
 
-TILE = LANES // 2  # decisions scored at once, against two inputs
-AHEAD = 16  # how far down the list of decisions rows are prefetched
-MAX_POWER = 60.0  # scores count up to this many doublings: ±41.6
+PANEL = 16  # floats of g: some decisions of one input, or of two in turn
+TILE = 8  # decisions scored at once, at most
+AHEAD = 48  # how far down the list of decisions rows are prefetched, at most. Longer steps need less
 
-RATE, DECAY, BIAS, TERMS = 0, 1, 2, 4  # the places of a row's terms, and the floats that they take up
-
-Row = Callable[[Value], Pointer]
-
-
-def rows_of(matrix: Pointer, width: Value) -> Row:
-    return lambda row: matrix + row * width
+Gradients = tuple[Value, range, list[list[Value]]]  # a strip of columns, and its vectors for each input
 
 
-def score(code: Code, width: Value, xs: Sequence[Pointer], outputs: Sequence[Pointer]) -> Value:
-    """Dot products of one or two inputs with up to TILE outputs: lane i × TILE + k holds xs[i]·outputs[k]."""
-    dots = [code.sums(len(outputs)) for _ in xs]
-    with code.loop(width, LANES) as column:
-        x = [row.load(column) for row in xs]
-        for k, output in enumerate(outputs):
-            o = output.load(column)
-            for i in range(len(xs)):
-                dots[i][k] += x[i] * o
-    return sum_lanes([dots[i][k] if i < len(xs) and k < len(outputs) else None for i in (0, 1) for k in range(TILE)])
+class Form(NamedTuple):
+    """What a step is compiled for."""
+
+    width: int
+    cbow: bool
+    summed: bool  # see `Given`
+    group: int  # inputs that update the output rows at once: an even number, or 1 if a step never has more
+    softmax: bool
+    terms: bool  # rows have terms of their own
+    overlapped: bool  # a step is scored before the one before it is applied
+
+    @property
+    def single(self) -> bool:
+        """A step scores one row: CBOW's mean, or its only input."""
+        return self.group == 1
+
+    @property
+    def abreast(self) -> int:
+        """The inputs in a panel."""
+        return 1 if self.single else 2
+
+    @property
+    def tile(self) -> int:
+        """The decisions scored at once: as many as the registers can hold the sums of."""
+        return min(TILE, (REGISTERS - 4) // self.abreast)
+
+    @property
+    def along(self) -> int:
+        """The decisions in a panel."""
+        return PANEL if self.single else self.tile
+
+    def place(self, k: Value, i: Value | int) -> Value:
+        """Of g[i, k]. The panels of all inputs come before those of the next decisions."""
+        panels = k // self.along * (1 if self.single else MAX_INPUTS // 2) + i // self.abreast
+        return panels * PANEL + k % self.along * self.abreast + i % self.abreast
+
+    def g_size(self, decisions: int) -> int:
+        return (decisions // self.along + 2) * PANEL * (1 if self.single else MAX_INPUTS // 2)
 
 
-def score_tiles(
-    code: Code, row: Row, width: Value, inputs: Pointer, m: Value, decisions: Pointer, n: Value, g: Pointer,
-    terms: Pointer | None = None,
-) -> Iterator[tuple[Value, list[int], Pointer, Pointer]]:  # fmt: skip
-    """Score m inputs, two at a time, against n decisions.
+@dataclass(frozen=True)
+class Step:
+    """One step: m inputs and n decisions. Its methods emit the code of its phases."""
 
-    Yields each vector of scores, a shuffle that blanks its unused lanes, its decisions, and its place in g.
-    """
-    for k, size in code.groups(n, TILE):
-        outputs = [row(decisions[k + j] >> 1) for j in range(size)]
-        if terms:
-            for j in range(size):
-                terms.prefetch((decisions[k + j + AHEAD] >> 1) * TERMS)
-        for i, pair in code.groups(m, 2):
-            scores = score(code, width, [row(inputs[i + j]) for j in range(pair)], outputs)
-            if terms:
-                first, last = (terms[inputs[i + j] * TERMS + BIAS].splat() for j in (0, pair - 1))
-                scores += first.shuffle([*range(TILE), *range(LANES + TILE, 2 * LANES)], last)
-            used = [lane if lane // TILE < pair and lane % TILE < size else LANES + lane for lane in range(LANES)]
-            yield scores, used, decisions + k, g + k * MAX_INPUTS + i * TILE
+    code: Code
+    form: Form
+    rows: Rows
+    terms: Pointer
+    inputs: Pointer
+    m: Value
+    decisions: Pointer
+    n: Value
+    mean: Value  # the row for CBOW's mean
+    g: Pointer
+    rate: Value
 
+    def _term(self, number: Value, which: int) -> Value:
+        return self.terms[number * TERMS + which]
 
-def exponential(scores: Value) -> Value:
-    return exp2((scores * math.log2(math.e)).at_most(MAX_POWER).at_least(-MAX_POWER))
+    def _own_rate(self, number: Value) -> Value | None:
+        return self._term(number, RATE).splat() if self.form.terms else None
 
+    def _pairs(self) -> Iterator[Value]:
+        """The first input of each panel."""
+        return self.code.turns(1 if self.form.single else self.m, 2)
 
-def logistic(scores: Value, used: list[int], decisions: Pointer, rate: Value, odds: Pointer) -> Value:
-    """g for a vector of scores. Also multiplies `odds` by 1 ÷ the probability that each decision was given.
+    def _pair(self, i: Value) -> list[Value]:
+        """The rows of a panel. An odd last input is scored twice, and the second scores are not used."""
+        if self.form.single:
+            return [self.mean if self.form.cbow else self.inputs[0]]
+        return [self.inputs[i], self.inputs[(i + 1).where(i + 1 < self.m, i)]]
 
-    That product's logarithm is the loss. It is kept as LANES floats in [1, 2) and then LANES integer exponents, so
-    that no logarithm is taken here.
-    """
-    flip = decisions.load().shuffle([*range(TILE)] * 2) << 31  # the sign bit, where the label is 1
-    against = exponential((scores.reinterpret() ^ flip).reinterpret())
-    total = against + 1.0
+    def _biases(self, i: Value) -> Value:
+        if self.form.cbow:
+            total = self.code.sums(1)
+            with self.code.loop(self.m) as each:
+                total[0] += self._term(self.inputs[each], BIAS).splat()
+            return total[0] / self.m.as_float().splat()
+        biases = [self._term(number, BIAS).splat() for number in self._pair(i)]
+        return biases[0].shuffle([lane + lane % 2 * LANES for lane in range(LANES)], biases[-1])
 
-    product = (odds.load() * total.shuffle(used, 1.0)).reinterpret()
-    odds.store(0, (product & 0x007FFFFF | 0x3F800000).reinterpret())
-    odds.store(LANES, (odds.load(LANES).reinterpret() + ((product >> 23) - 127)).reinterpret())
-    return against * ((rate * -1.0).splat().reinterpret() ^ flip).reinterpret() / total
+    def score(self) -> None:
+        """Set g to the scores."""
+        code, form, rows = self.code, self.form, self.rows
+        if form.cbow:
+            rows.average(self.inputs, self.m, self.mean, code.number(1.0) / (1.0 if form.summed else self.m.as_float()))
+        for k, size in code.groups(self.n, form.tile):
+            outputs = [rows.at(self.decisions[k + j] >> 1) for j in range(size)]
+            for i in self._pairs():
+                xs = [*map(rows.at, self._pair(i))]
+                dots = code.sums(size * len(xs))
+                for start, strip in rows.strips():
+                    for at in strip:
+                        x = [(row + start).load(at) for row in xs]
+                        for j, output in enumerate(outputs):
+                            o = (output + start).load(at)
+                            for lane, vector in enumerate(x, j * len(x)):
+                                dots[lane] += vector * o
+                for at in range(0, size * len(xs), LANES):
+                    scores = sum_lanes(dots.values()[at : at + LANES])
+                    (self.g + form.place(k, i)).store(at, scores + self._biases(i) if form.terms else scores)
 
+    def _scores(self, i: Value) -> Iterator[Scores]:
+        """The vectors of g for the inputs from i."""
+        code, form = self.code, self.form
+        lanes = range(LANES)
+        stride = LANES if form.single else form.along
+        for k in code.turns(self.n, stride):
+            for first in range(0, stride, LANES // form.abreast):
+                own = [lane // form.abreast for lane in lanes]
+                used = code.vector(own) < (self.n - k).at_most(stride).splat() - first
+                if not form.single:
+                    used &= code.vector(lane % 2 for lane in lanes) < (self.m - i).splat()
+                signs = (self.decisions + k).load(first).shuffle(own) << 31
+                yield Scores(self.g + form.place(k, i) + first * form.abreast, signs, used)
 
-def own_rate(terms: Pointer | None, row: Value) -> Value | None:
-    return terms[row * TERMS + RATE].splat() if terms else None
+    def differentiate(self, odds: Pointer) -> None:
+        """Turn the scores in g into the gradients, and add their loss to `odds`."""
+        rate = (self.rate / self.m.as_float() if self.form.summed else self.rate).splat()
+        for i in self._pairs():
+            if self.form.softmax:
+                softmax(self.code, partial(self._scores, i), self.form.abreast, rate, odds)
+            else:
+                logistic(self._scores(i), rate, odds)
 
+    def _update_outputs(self, inputs: Sequence[Value], first: Value | int) -> Iterator[Gradients]:
+        """Yields the inputs' gradients for the caller to apply, a strip of columns at a time.
 
-def update(
-    code: Code, row: Row, terms: Pointer | None, width: Value, xs: Sequence[Pointer], decisions: Pointer, n: Value,
-    g: Pointer,
-) -> Iterator[tuple[Value, range, list[list[Value]]]]:  # fmt: skip
-    """Update the n output rows, and yield the inputs' gradients for the caller to apply, a strip of columns at a time.
+        A strip of the inputs and of their gradients stays in registers while the output rows stream past.
+        """
+        code, rows, decisions = self.code, self.rows, self.decisions
+        ahead = AHEAD if self.form.single else AHEAD * 2 // 3
+        for column, strip in rows.strips(min(8, max(2, REGISTERS * 3 // 8 // len(inputs)))):
+            x = [[(rows.at(number) + column).load(at) for at in strip] for number in inputs]
+            gradients = [code.sums(len(strip)) for _ in inputs]
+            with code.loop(self.n) as k:
+                output, own = rows.at(decisions[k] >> 1) + column, self.g + self.form.place(k, first)
+                steps = [own[i // 2 * PANEL + i % 2].splat() for i in range(len(inputs))]
+                factor, coming = self._own_rate(decisions[k] >> 1), decisions[k + ahead] >> 1
+                for v, at in enumerate(strip):
+                    old = output.load(at)
+                    for i, step in enumerate(steps):
+                        gradients[i][v] += step * old
+                    parts = [step * x[i][v] for i, step in enumerate(steps)]
+                    output.store(at, old + sum(parts[1:], parts[0]) * factor if factor else sum(parts, old))
+                rows.prefetch(coming, column, strip)
+                if self.form.terms:
+                    self.terms.prefetch(coming * TERMS)
+            yield column, strip, [gradient.values() for gradient in gradients]
 
-    A strip of the inputs and of their gradients stays in registers while the output rows stream past.
-    """
-    for column, strip in code.strips(width, min(8, max(1, REGISTERS * 3 // 8 // len(xs)))):
-        x = [[(input_row + column).load(at) for at in strip] for input_row in xs]
-        gradients = [code.sums(len(strip)) for _ in xs]
-        with code.loop(n) as k:
-            output, coming = row(decisions[k] >> 1) + column, row(decisions[k + AHEAD] >> 1) + column
-            own = g + k // TILE * (TILE * MAX_INPUTS) + k % TILE
-            steps = [own[i * TILE].splat() for i in range(len(xs))]
-            factor = own_rate(terms, decisions[k] >> 1)
-            for v, at in enumerate(strip):
-                old = output.load(at)
-                for i, step in enumerate(steps):
-                    gradients[i][v] += step * old
-                parts = [step * x[i][v] for i, step in enumerate(steps)]
-                output.store(at, old + sum(parts[1:], parts[0]) * factor if factor else sum(parts, old))
-                if at % 16 == 0:
-                    coming.prefetch(at)
-        yield column, strip, [gradient.values() for gradient in gradients]
+    def update(self, turn: Value) -> None:
+        """In skip-gram, each input gets its own gradient. In CBOW, each gets the whole of the mean's."""
+        code, form, rows = self.code, self.form, self.rows
+        if form.summed:  # g is divided by m for the inputs' sake, so the output rows need m times the sum
+            rows.average(self.inputs, self.m, self.mean, self.m.as_float())
+        if form.cbow:
+            for column, strip, (gradient,) in self._update_outputs([self.mean], 0):
+                with code.loop(self.m) as i:
+                    rows.add(self.inputs[i], column, strip, gradient, self._own_rate(self.inputs[i]))
+        else:
+            for first, count in code.groups(self.m, form.group):
+                inputs = [self.inputs[first + i] for i in range(count)]
+                for column, strip, gradients in self._update_outputs(inputs, first):
+                    for number, gradient in zip(inputs, gradients, strict=True):
+                        rows.add(number, column, strip, gradient, self._own_rate(number))
+        if form.terms:  # weight decay: of the target, and of one input in the place of all, which is quicker
+            self._shrink(self.decisions[0] >> 1, self.rate)
+            self._shrink(self.inputs[(turn * 157 & 255) * self.m >> 8], self.rate * self.m.as_float())
 
-
-def add(target: Pointer, strip: range, gradient: Sequence[Value], factor: Value | None) -> None:
-    for at, vector in zip(strip, gradient, strict=True):
-        target.store(at, target.load(at) + (vector * factor if factor else vector))
-
-
-@emitted
-def shrink(code: Code, matrix: Pointer, width: Value, number: Value, decay: Value) -> None:
-    """Take this share off a row, or half of it at most."""
-    row, left = rows_of(matrix, width)(number), (decay * -1.0 + 1.0).at_least(0.5).splat()
-    with code.loop(width, LANES) as column:
-        row.store(column, row.load(column) * left)
-
-
-@emitted
-def forward(
-    code: Code, matrix: Pointer, width: Value, terms: Pointer | None, inputs: Pointer, m: Value,
-    decisions: Pointer, n: Value, g: Pointer, rate: Value, odds: Pointer,
-) -> None:  # fmt: skip
-    """Fill g for m inputs and n decisions, and add their loss to `odds`."""
-    row = rows_of(matrix, width)
-    for scores, used, own, place in score_tiles(code, row, width, inputs, m, decisions, n, g, terms):
-        place.store(0, logistic(scores, used, own, rate, odds))
-
-
-@emitted
-def update_each(
-    code: Code, matrix: Pointer, width: Value, terms: Pointer | None, inputs: Pointer, m: Value,
-    decisions: Pointer, n: Value, g: Pointer,
-) -> None:  # fmt: skip
-    """Skip-gram's update: each of at most MAX_INPUTS inputs gets its own gradient."""
-    row = rows_of(matrix, width)
-    for count in code.cases(m, MAX_INPUTS):
-        xs = [row(inputs[i]) for i in range(count)]
-        for column, strip, gradients in update(code, row, terms, width, xs, decisions, n, g):
-            for i, gradient in enumerate(gradients):
-                add(xs[i] + column, strip, gradient, own_rate(terms, inputs[i]))
-
-
-@emitted
-def average(code: Code, matrix: Pointer, width: Value, inputs: Pointer, m: Value, mean: Value, share: Value) -> None:
-    """Set row `mean` to `share` × the sum of m rows."""
-    row = rows_of(matrix, width)
-    for column, strip in code.strips(width, 8):
-        total = code.sums(len(strip))
-        with code.loop(m) as i:
-            x = row(inputs[i]) + column
-            for v, at in enumerate(strip):
-                total[v] += x.load(at)
-        for v, at in enumerate(strip):
-            (row(mean) + column).store(at, total[v] * share.splat())
-
-
-@emitted
-def update_all(
-    code: Code, matrix: Pointer, width: Value, terms: Pointer | None, inputs: Pointer, m: Value,
-    decisions: Pointer, n: Value, g: Pointer, mean: Value,
-) -> None:  # fmt: skip
-    """CBOW's update: the one input is row `mean`, and each of the m rows behind it gets its whole gradient."""
-    row = rows_of(matrix, width)
-    for column, strip, (gradient,) in update(code, row, terms, width, [row(mean)], decisions, n, g):
-        with code.loop(m) as i:
-            add(row(inputs[i]) + column, strip, gradient, own_rate(terms, inputs[i]))
+    def _shrink(self, number: Value, rate: Value) -> None:
+        """By half at most."""
+        left = (self._term(number, DECAY) * rate * -1.0 + 1.0).at_least(0.5).splat()
+        for column, strip in self.rows.strips():
+            row = self.rows.at(number) + column
+            for at in strip:
+                row.store(at, row.load(at) * left)

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.base.jit.simd import LANES
 from w2vcli.corpus import LINE_END
 from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.cpu import tuning
-from w2vcli.training.cpu.copies import Composition
+from w2vcli.training.cpu.components import Composition
 from w2vcli.training.cpu.decisions import Losses
 from w2vcli.training.cpu.hot_rows import HotRows
 from w2vcli.training.cpu.pairs import Text
@@ -17,7 +18,8 @@ from w2vcli.training.sampling import alias_table
 
 def text(algorithm: Algorithm, tokens: NDArray[np.int32], block: int) -> Text:
     settings = algorithm.settings
-    keep = (np.append(algorithm.keep, 1) * 0xFFFFFFFF).astype(np.uint32)
+    thinned = np.flatnonzero(algorithm.keep < 1).max(initial=0) + 1  # so few that their table stays in the cache
+    keep = (np.append(algorithm.keep[:thinned], 1) * 0xFFFFFFFF).astype(np.uint32)
     spans = _line_spans(tokens, block) if settings.whole_line else np.zeros((0, 2), np.int64)
     shrink = 1 if settings.fixed_window else settings.window
     return Text(tokens, keep, spans, block, settings.window, shrink, algorithm.batch)
@@ -25,7 +27,6 @@ def text(algorithm: Algorithm, tokens: NDArray[np.int32], block: int) -> Text:
 
 def losses(algorithm: Algorithm) -> Losses:
     settings, shape, tree = algorithm.settings, algorithm.shape, algorithm.tree
-    softmax_words = shape.words * settings.softmax
     return Losses(
         first_output=shape.first_output,
         negatives=settings.negative,
@@ -33,8 +34,7 @@ def losses(algorithm: Algorithm) -> Losses:
         alias=alias_table(algorithm.noise),
         path_starts=tree.starts if tree else np.zeros(0, np.int64),
         paths=_padded(2 * shape.fork_row(tree.turns >> 1) + (tree.turns & 1) if tree else np.zeros(0, np.int32)),
-        softmax_words=softmax_words,
-        every_word=_padded(2 * (shape.first_output + np.arange(softmax_words))),
+        softmax_words=shape.words * settings.softmax,
     )
 
 
@@ -45,7 +45,7 @@ def composition(algorithm: Algorithm, positions: float) -> Composition:
     uses = np.repeat((algorithm.targets * algorithm.mean_contexts)[: len(sizes)], sizes)
     loads = np.bincount(rows, uses)[rows].astype(np.float32) * np.float32(positions)
     weights = rates / np.maximum(np.repeat(step_rates(algorithm)[: len(sizes)], sizes), np.float32(1e-30))
-    return Composition(starts, rows, weights, loads, halves(rates))
+    return Composition(starts, _padded(rows), np.stack([weights, loads, halves(rates)], axis=1).ravel())
 
 
 def step_rates(algorithm: Algorithm) -> NDArray[np.float32]:
@@ -61,19 +61,25 @@ def halves(rates: NDArray[np.float32]) -> NDArray[np.float32]:
     return (constants.HALF / np.maximum(rates, 1e-6)).astype(np.float32)
 
 
-def hot_rows(algorithm: Algorithm, threads: int) -> HotRows:
+def hot_rows(algorithm: Algorithm, tokens: int, threads: int) -> HotRows:
     shape = algorithm.shape
-    inputs, forks, outputs = tuning.hot_counts(algorithm, threads)
+    steps = tokens * algorithm.kept * algorithm.settings.epochs / threads
+    inputs, forks, outputs = tuning.hot_counts(algorithm, steps, threads)
     rows = np.r_[:inputs, shape.first_output - forks : shape.first_output + outputs]
-    patience = max(constants.HOT_USES / threads, 2.0)
     return HotRows(
-        rows, inputs, algorithm.uses[rows], halves(algorithm.terms.rates[rows]), patience, threads - constants.SPARED
+        rows=rows,
+        inputs=inputs,
+        uses=algorithm.uses[rows],
+        halves=halves(algorithm.terms.rates[rows]),
+        pause=min(constants.HOT_STEPS / threads**2, steps / constants.HOT_MERGES),
+        patience=max(constants.HOT_USES / threads, 2.0),
+        threads=threads - constants.SPARED,
     )
 
 
 def _padded(entries: NDArray[np.integer]) -> NDArray[np.int32]:
     """Kernels read whole vectors, and prefetch, past the end of a list."""
-    return np.concatenate([entries, np.zeros(4 * AHEAD, np.int32)], dtype=np.int32)
+    return np.concatenate([entries, np.zeros(AHEAD + LANES, np.int32)], dtype=np.int32)
 
 
 def _line_spans(tokens: NDArray[np.int32], block: int) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ from w2vcli.training.schedule import Schedule
 
 SMALLEST_BLOCK = 16  # tokens
 SLICE_COST = 1.5e10  # multiply-adds for each thread between two visits to Python: about a tenth of a second
-SLICES = 100  # at least, where the run is long enough, so that the loss curve has some detail
+SLICES = 50  # at least, where the run is long enough, so that the loss curve has some detail
 
 
 def token_cost(algorithm: Algorithm) -> float:
@@ -38,10 +38,8 @@ def slice_turns(algorithm: Algorithm, schedule: Schedule, threads: int, multiple
 
 def negative_reuse(algorithm: Algorithm) -> int:
     """How many steps each draw of negatives serves."""
-    settings = algorithm.settings
-    if algorithm.shape.words <= constants.REUSE_ABOVE or settings.independent_negatives:
-        return 1
-    return 1 if settings.cbow and not settings.reproducible else constants.REUSE
+    is_apart = algorithm.shape.words <= constants.REUSE_ABOVE or algorithm.settings.independent_negatives
+    return 1 if is_apart else constants.REUSE
 
 
 def output_slack(algorithm: Algorithm) -> float:
@@ -49,14 +47,16 @@ def output_slack(algorithm: Algorithm) -> float:
     return min(max(algorithm.shape.words / constants.WORDS_A_HALF, 1), constants.MOST_HALVES)
 
 
-def hot_counts(algorithm: Algorithm, threads: int) -> tuple[int, int, int]:
-    """How many input rows, forks and output rows each thread keeps a copy of.
+def hot_counts(algorithm: Algorithm, steps: float, threads: int) -> tuple[int, int, int]:
+    """How many input rows, forks and output rows each thread keeps a copy of, if it takes so many `steps` in the run.
 
     One thread needs none, and full softmax, where every row is equally hot, has no use for them.
     """
     shape = algorithm.shape
     if threads == 1 or algorithm.settings.softmax:
         return 0, 0, 0
-    words = min(shape.words, constants.MOST_HOT_WORDS, max(constants.HOT_WORDS // threads, constants.FEWEST_HOT_WORDS))
-    forks = min(shape.forks, max(constants.HOT_FORKS // threads, constants.FEWEST_HOT_FORKS))
+    affordable = min(constants.HOT_FLOATS / shape.width, steps / constants.STEPS_A_HOT_ROW)
+    most = min(constants.HOT_ROWS // threads**2, max(int(affordable), constants.CHEAP_HOT_ROWS))
+    words = min(shape.words, max(most, constants.FEWEST_HOT_WORDS))
+    forks = min(shape.forks, max(most, constants.FEWEST_HOT_FORKS))
     return 0 if len(algorithm.components) else words, forks, min(shape.outputs, words)

@@ -6,15 +6,16 @@ from numpy.typing import DTypeLike, NDArray
 from w2vcli.base.jit.simd import LANES
 from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm
-from w2vcli.training.cpu import step, tables, tuning
+from w2vcli.training.cpu import tables, tuning
 from w2vcli.training.cpu.block import Work
 from w2vcli.training.cpu.copies import Copies
 from w2vcli.training.cpu.decisions import Decisions
 from w2vcli.training.cpu.merging import HALF, MergeBuffers
 from w2vcli.training.cpu.pairs import Batches
-from w2vcli.training.cpu.scratch import RATE, Scratch
-from w2vcli.training.cpu.softmax import ROW
-from w2vcli.training.cpu.step import AHEAD, TILE
+from w2vcli.training.cpu.rows import TERMS
+from w2vcli.training.cpu.scratch import MEANS, RATE, UNMERGED, Scratch
+from w2vcli.training.cpu.step import AHEAD, Form
+from w2vcli.training.cpu.steps import address
 
 LINE = 128  # bytes. Arrays start on a pair of cache lines, so that no vector straddles one and no two slots share one
 
@@ -30,15 +31,15 @@ def lists(slots: int, size: int, dtype: DTypeLike = np.int32) -> NDArray:
     return aligned_zeros(slots, (size + AHEAD + LANES + 31) // 32 * 32, dtype)
 
 
-def _terms(algorithm: Algorithm, slots: int, own_rows: int, hot_rows: NDArray[np.intp]) -> NDArray[np.float32] | None:
+def _terms(algorithm: Algorithm, slots: int, own_rows: int, hot_rows: NDArray[np.intp]) -> NDArray[np.float32]:
     """For the model's rows, and then each slot's."""
     rates, decays, biases = algorithm.terms
     if (rates == 1).all() and not (decays.any() or biases.any()):
-        return None
-    terms, rates = aligned_zeros(len(rates) + slots * own_rows, step.TERMS, np.float32), tables.step_rates(algorithm)
-    model, own = terms[: len(rates)], terms[len(rates) :].reshape(slots, own_rows, step.TERMS)
-    model[:, step.RATE], model[:, step.DECAY], model[:, step.BIAS] = rates, decays * rates, biases
-    own[:, 1 : 1 + len(hot_rows)] = model[hot_rows]
+        return np.zeros(0, np.float32)
+    terms, rates = aligned_zeros(len(rates) + slots * own_rows, TERMS, np.float32), tables.step_rates(algorithm)
+    model, own = terms[: len(rates)], terms[len(rates) :].reshape(slots, own_rows, TERMS)
+    model[:, :3] = np.stack([rates, decays * rates, biases], axis=1)
+    own[:, MEANS : MEANS + len(hot_rows)] = model[hot_rows]
     return terms.reshape(-1)
 
 
@@ -50,11 +51,11 @@ class Workspace:
     ) -> None:
         self.algorithm = algorithm
         settings, shape, composed = algorithm.settings, algorithm.shape, len(algorithm.components) > 0
-        contexts, most_decisions = algorithm.most_contexts, algorithm.most_decisions
+        contexts, most_decisions = algorithm.most_contexts, algorithm.most_decisions or shape.words
         window_steps = -(-contexts // algorithm.batch)  # at most
         room = max(1, min(1024, 32768 // max(most_decisions, algorithm.batch)))
         if composed and not isolated:
-            room = min(room, 64)
+            room = min(room, max(constants.COMPOSED_STEPS // slots, constants.FEWEST_COMPOSED_STEPS))
         steps = room + window_steps
         inputs = steps * algorithm.batch
 
@@ -64,16 +65,27 @@ class Workspace:
             copied = min(shape.rows, copied_words + block * window_steps * most_decisions)
         elif composed:
             copied = min(shape.words, inputs)
-        hot = tables.hot_rows(algorithm, 1 if isolated else slots)
-        first_copy = 1 + 2 * len(hot.rows)
+        hot = tables.hot_rows(algorithm, len(tokens), 1 if isolated else slots)
+        first_copy = MEANS + 2 * len(hot.rows)
         own_rows = first_copy + copied * (2 if composed else 1) + 1
         shape.require_room(slots * own_rows)
         spanned = slots * (block * algorithm.kept if isolated else min(room, block * algorithm.kept))
+        terms = _terms(algorithm, slots, own_rows, hot.rows)
+        group = 1 if settings.cbow or settings.independent_negatives else constants.GROUP
+        form = Form(
+            shape.width,
+            settings.cbow,
+            algorithm.summed,
+            group,
+            settings.softmax,
+            bool(len(terms)),
+            algorithm.overlapped,
+        )
         self.work = Work(
             matrix=aligned_zeros(shape.rows + slots * own_rows, shape.width, np.float32),
-            terms=_terms(algorithm, slots, own_rows, hot.rows),
+            terms=terms,
+            kernel=address(form),
             cbow=settings.cbow,
-            summed=algorithm.summed,
             room=room,
             isolated=isolated,
             text=tables.text(algorithm, tokens, block),
@@ -102,13 +114,14 @@ class Workspace:
                 table=lists(slots, 2 * (shape.rows if isolated else shape.words * composed)),
                 sources=lists(slots, copied),
                 uses=lists(slots, copied),
+                components=lists(slots, int(np.sort(np.diff(algorithm.component_starts))[::-1][:copied].sum())),
             ),
             mean_row=lists(slots, 1),
             hot_uses=lists(slots, len(hot.rows), np.float32),
             hot_due=lists(slots, len(hot.rows)),
-            g=lists(slots, (max(most_decisions, self.work.losses.softmax_words) // TILE + 2) * ROW, np.float32),
+            g=lists(slots, 2 * form.g_size(most_decisions), np.float32),
             odds=lists(slots, 2 * LANES, np.float32),
-            totals=lists(slots, RATE + 1, np.float64),
+            totals=lists(slots, UNMERGED + 1, np.float64),
         )
         self.scratch.mean_row[:, 0] = shape.rows + own_rows * np.arange(slots)
         self.scratch.copies.first_row[:, 0] = self.scratch.mean_row[:, 0] + first_copy

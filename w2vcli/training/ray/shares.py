@@ -82,8 +82,8 @@ class Worker:
         self.engine.buffers.changed[:] = 0
         if len(composition.starts):
             inputs, words = self.algorithm.shape.inputs, self.algorithm.shape.words
-            by_component = np.repeat(uses[:words], np.diff(composition.starts)) * (composition.weights > 0)
-            uses[:inputs] = np.bincount(composition.rows, by_component, inputs)
+            by_component = np.repeat(uses[:words], np.diff(composition.starts)) * (composition.facts[::3] > 0)
+            uses[:inputs] = np.bincount(self.algorithm.components, by_component, inputs)
         return uses
 
 
