@@ -34,7 +34,8 @@ MAX_NEGATIVE = 1_000
 MAX_EPOCHS = 1_000_000
 MAX_WEIGHT_DECAY = 10.0
 MAX_NGRAM = 32
-MAX_WORKERS = 8
+MAX_WORKERS = 32
+MAX_WORKER_THREADS = 64
 
 
 def require_share(sample: float | None) -> None:

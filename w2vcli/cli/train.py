@@ -97,7 +97,7 @@ BY_CORPUS = "to suit the corpus"
 @option("--freeze", help="With --from, hold the old words' vectors still.")
 @option("--reproducible", help="Give the same bytes on any number of threads.")
 @option("--ray", type=str, metavar="ADDRESS", help="Train on a Ray cluster; `local` starts one.")
-@option("--workers", type=int, help="With --ray, how many workers share the corpus.")
+@option("--workers", type=int, help="With --ray, how many share the corpus.", default="one for each machine")
 @option("--log", type=PATH, help="Write the loss as JSON lines, for `w2v plot`.")
 @click.option("--watch", multiple=True, metavar="A:B", help="Log this pair's cosine too. Repeatable.")
 @output.json_option

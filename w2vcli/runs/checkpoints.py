@@ -89,9 +89,10 @@ class Checkpoint:
         if not header.run:
             raise self._refuse("it is a finished model, not a checkpoint")
         settings, reading = _filled(settings, header.settings, inherited), _filled(reading, header.reading)
-        self._compare(
-            _flat(header.settings, header.reading) | header.run["facts"], _flat(settings, reading) | self.facts
-        )
+        facts = header.run["facts"]
+        if isinstance(facts.get("workers"), str):  # version 1 has "2 (of 8 lanes)"
+            facts["workers"] = int(facts["workers"].split()[0])
+        self._compare(_flat(header.settings, header.reading) | facts, _flat(settings, reading) | self.facts)
         return settings, reading
 
     def load(self, corpus: Corpus) -> tuple[ModelStream, State] | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike, claim, is_stdout, remove
@@ -26,10 +26,13 @@ from w2vcli.runs.summary import TrainedVectors, summarise
 from w2vcli.runs.training_log import LogWriter
 from w2vcli.training.further import inherit_reading, inherit_settings
 from w2vcli.training.start import complete
-from w2vcli.training.trainer import Remote, Trainer
+from w2vcli.training.trainer import Trainer
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.vectors import Vectors
 from w2vcli.vectors.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from w2vcli.training.ray.cluster import Cluster
 
 _TEXT_ONLY = (
     *EVENTS,
@@ -215,12 +218,11 @@ def run(job: Job) -> TrainedVectors:
         checkpoint, files = None, outputs.files
         for path in files:
             stack.enter_context(claim(path))
-        remote = stack.enter_context(_connect(job, settings))
+        cluster = stack.enter_context(_connect(job, settings))
         if outputs.checkpoint:
-            facts = {
-                "workers": remote and f"{remote.workers} (of {remote.replicas} lanes)",  # as checkpoints have it
-                "from": fingerprint(earlier) if earlier else None,
-            }
+            facts: dict[str, Any] = {"from": fingerprint(earlier) if earlier else None}
+            if settings.reproducible:
+                facts["workers"] = cluster and cluster.team.workers
             checkpoint = Checkpoint(outputs.checkpoint, outputs, job.checkpoint_every, facts)
             inherited = vars(settings).keys() - job.options.keys() if earlier else ()
             settings, reading = checkpoint.check_early(job.resume, settings, choice.reading, inherited)
@@ -241,7 +243,7 @@ def run(job: Job) -> TrainedVectors:
             threads=threads,
             earlier=earlier,
             resumed=resumed,
-            remote=remote,
+            cluster=cluster,
         )
         if trainer.state.turn:
             log.info("Resuming at %.0f%% of the run.", 100 * trainer.state.turn / trainer.schedule.turns)
@@ -249,9 +251,9 @@ def run(job: Job) -> TrainedVectors:
     return TrainedVectors(vectors, summarise(corpus, trainer, outputs, time.perf_counter() - began))
 
 
-def _connect(job: Job, settings: Settings) -> AbstractContextManager[Remote | None]:
+def _connect(job: Job, settings: Settings) -> AbstractContextManager["Cluster | None"]:
     if not job.ray:
         return nullcontext()
-    from w2vcli.training.ray.cluster import connect
+    from w2vcli.training.ray.actors import connect
 
     return connect(job.ray, job.workers, settings)

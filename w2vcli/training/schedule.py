@@ -90,6 +90,15 @@ class Schedule:
             key = random_key(self.settings.seed, PAIRS, epoch)
             for start in range(place - first, len(order), size):
                 blocks = order[start : start + size]
-                left = 1 - np.arange(turn, turn + len(blocks)) / self.turns
                 turn += len(blocks)
-                yield Slice(epoch, key, blocks, self.settings.lr * np.maximum(left, constants.RATE_FLOOR), turn)
+                yield Slice(epoch, key, blocks, self._rates(turn - len(blocks), turn), turn)
+
+    def strides(self, turn: int, size: int) -> Iterator[Slice]:
+        """For an engine that lists the blocks itself: slices that have none, and only their last rate."""
+        while turn < self.turns:
+            epoch, place = divmod(turn, self.blocks)
+            turn = epoch * self.blocks + min((place // size + 1) * size, self.blocks)
+            yield Slice(epoch, 0, np.zeros(0, np.int64), self._rates(turn - 1, turn), turn)
+
+    def _rates(self, turn: int, stop: int) -> NDArray[np.float64]:
+        return self.settings.lr * np.maximum(1 - np.arange(turn, stop) / self.turns, constants.RATE_FLOOR)

@@ -2,12 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.machine import choose_threads
@@ -22,7 +21,10 @@ from w2vcli.training.cpu.engines import NOTHING, REPLICAS, Engine, Hogwild, Repl
 from w2vcli.training.further import Inheritance
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.shape import Shape
-from w2vcli.vectors.model import ModelStream
+from w2vcli.vectors.model import Model, ModelStream
+
+if TYPE_CHECKING:
+    from w2vcli.training.ray.cluster import Cluster
 
 DIVERGED_LOSS = 3  # times an untrained model's. A model from other text may start worse, and is allowed its square
 FEWEST_PREDICTIONS = 100  # for a verdict on the loss. A few can all be wrong in a sound model
@@ -60,19 +62,11 @@ class SliceResult(NamedTuple):
     rate: float
 
 
-class Remote(NamedTuple):
-    """An engine that trains elsewhere, with a share of the corpus for each of its workers."""
-
-    workers: int
-    replicas: int  # of each worker
-    engine: Callable[[Algorithm, NDArray[np.int32], Schedule], Engine]
-
-
 class Trainer:
     """Sets up a run. `slices()` trains it, and between slices `model` and `state` are whole.
 
     `earlier` is a model to go on from, and `resumed` a checkpoint of this same run. `simulated_threads` take turns
-    on the real ones, to show how a larger machine would train.
+    on the real ones, to show how a larger machine would train. With a `cluster`, its workers train.
     """
 
     def __init__(
@@ -85,7 +79,7 @@ class Trainer:
         simulated_threads: int | None = None,
         earlier: ModelStream | None = None,
         resumed: tuple[ModelStream, State] | None = None,
-        remote: Remote | None = None,
+        cluster: "Cluster | None" = None,
     ) -> None:
         vocabulary, tokens = corpus.vocabulary, corpus.tokens
         _require_pairs(corpus)
@@ -98,13 +92,12 @@ class Trainer:
         self.algorithm = algorithm = Algorithm(vocabulary, settings, evidence)
         most = tuning.most_threads(algorithm, len(tokens))
         self.threads = threads = min(threads or choose_threads(None), most)
-        isolated = bool(remote) or settings.reproducible
-        if remote:
-            streams = slots = remote.workers * remote.replicas
+        if cluster:
+            block, streams = cluster.layout(algorithm, len(tokens))
         else:
-            slots = REPLICAS if isolated else min(simulated_threads or threads, most)
+            slots = REPLICAS if settings.reproducible else min(simulated_threads or threads, most)
             streams = 1 if settings.shuffle or slots == 1 else max(slots, constants.FEWEST_STREAMS)
-        block = tuning.block_size(algorithm, len(tokens), slots, isolated)
+            block = tuning.block_size(algorithm, len(tokens), slots, settings.reproducible)
         self.state = state = resumed[1] if resumed else State(block, streams, gathered=True)
         self.schedule = schedule = Schedule(settings, len(tokens), state.block, state.streams, state.gathered)
         self.total = corpus.tokens_kept * settings.epochs
@@ -113,31 +106,40 @@ class Trainer:
         self._worst_loss = untrained * DIVERGED_LOSS ** (2 if earlier else 1)
 
         self.engine: Engine
-        if remote:
-            self.engine = remote.engine(algorithm, tokens, schedule)
+        self._cluster = cluster
+        if cluster:
+            cluster.set_up(algorithm, corpus, schedule, state.turn)
+            self.engine, self.threads = cluster, cluster.plan.workers * cluster.threads
         else:
-            self.engine = (Replicas if isolated else Hogwild)(algorithm, tokens, schedule, threads, slots)
+            self.engine = (Replicas if settings.reproducible else Hogwild)(algorithm, tokens, schedule, threads, slots)
             self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
-        self.model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
+        self._model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
         if resumed:
             for matrix, first, rows in resumed[0].blocks():
                 model.matrices[matrix][first : first + len(rows)] = rows
             saved = resumed[0].outline
-            self.model = replace(model, held_center=saved.held_center, subtracts_mean=saved.subtracts_mean)
+            self._model = replace(model, held_center=saved.held_center, subtracts_mean=saved.subtracts_mean)
         else:
             start.randomise(self.engine.matrix, shape, settings, threads)
             if inheritance:
                 inheritance.carry_over(model, algorithm)
                 if settings.freeze and (old := inheritance.earlier.outline).settings.center:
                     center = inheritance.held_center(model)
-                    self.model = replace(model, held_center=center, subtracts_mean=old.subtracts_mean)
+                    self._model = replace(model, held_center=center, subtracts_mean=old.subtracts_mean)
         if inheritance:
-            self.model = replace(self.model, assumed_counts=inheritance.assumed_counts)
+            self._model = replace(self._model, assumed_counts=inheritance.assumed_counts)
+
+    @property
+    def model(self) -> Model:
+        """A cluster has to gather it first, so ask only when it is needed."""
+        if self._cluster:
+            self._cluster.gather()
+        return self._model
 
     def slices(self) -> Iterator[SliceResult]:
         state, schedule = self.state, self.schedule
         warn, lately = self.settings.softmax, np.zeros(3)
-        for turns in schedule.slices(state.turn, self.engine.slice_turns):
+        for turns in (schedule.strides if self._cluster else schedule.slices)(state.turn, self.engine.slice_turns):
             began = time.perf_counter()
             totals = self.engine.train(turns)
             seconds = time.perf_counter() - began
@@ -178,6 +180,8 @@ class Trainer:
 
     def check_values(self, rows: int | None = None) -> None:
         """Refuse a model with huge or missing numbers. The first `rows`, the hottest, are enough for an early sign."""
+        if self._cluster and not rows:
+            self._cluster.gather()
         matrix = self.engine.matrix[: self.algorithm.shape.rows][:rows]
         if not -DIVERGED_VALUE < matrix.min() <= matrix.max() < DIVERGED_VALUE:
             raise self._diverged("the vectors grew without bound")

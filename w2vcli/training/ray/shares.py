@@ -1,107 +1,69 @@
-"""Training across machines, apart from the transport: a worker's round on its share, and the merge of all rounds."""
+"""A worker's share of the corpus: every nth of the schedule's streams, laid end to end."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.jit.random import skip
-from w2vcli.base.machine import usable_cores
 from w2vcli.corpus import LINE_END
-from w2vcli.training.algorithm import Algorithm
-from w2vcli.training.cpu import tables, tuning
-from w2vcli.training.cpu.damping import damping, share_closed
-from w2vcli.training.cpu.engines import Replicas
+from w2vcli.training.cpu.engines import NOTHING
+from w2vcli.training.ray import constants
 from w2vcli.training.schedule import Schedule, Slice
 
-MARGIN = 256  # tokens on either side of a share for each word of the window, so that windows cross its edges
+MARGIN = 256  # tokens on either side of a stream for each word of the window, so that windows cross its edges
+_RARE = 0xFFFF
 
 
-class Rows(NamedTuple):
-    """Some rows of the model."""
+class Piece(NamedTuple):
+    """Tokens as they travel. Ids go by frequency, so nearly all fit in 16 bits."""
 
-    numbers: NDArray[np.intp]
-    values: NDArray[np.float32]
+    place: int  # in the share
+    short: NDArray[np.uint16]
+    rare: NDArray[np.int32]  # those that don't
 
+    @classmethod
+    def of(cls, place: int, tokens: NDArray[np.int32]) -> "Piece":
+        short = np.minimum(tokens - LINE_END, _RARE).astype(np.uint16)
+        return cls(place, short, tokens[short == _RARE])
 
-class Result(NamedTuple):
-    """What a worker changed in a round."""
-
-    rows: Rows
-    uses: NDArray[np.float32]
-    totals: NDArray[np.float64]
-
-
-def _blocks_of(schedule: Schedule, replicas: int, worker: int) -> list[int]:
-    """Each replica has its own stream. On neighbouring blocks, they would damp the words of their common topic."""
-    return schedule.stream_starts()[::replicas][worker : worker + 2].tolist()
+    def write_to(self, share: NDArray[np.int32]) -> None:
+        tokens = share[self.place : self.place + len(self.short)]
+        np.add(self.short, LINE_END, out=tokens, dtype=np.int32)
+        tokens[self.short == _RARE] = self.rare
 
 
-def share_of(
-    tokens: NDArray[np.int32], schedule: Schedule, replicas: int, worker: int
-) -> tuple[int, NDArray[np.int32]]:
-    """The first block of a worker's share with its margins, and their tokens."""
-    margin = -(-MARGIN * schedule.settings.window // schedule.block)
-    first, stop = _blocks_of(schedule, replicas, worker)
-    first = max(min(first, schedule.blocks - 1) - margin, 0)
-    return first, tokens[first * schedule.block : (stop + margin) * schedule.block]
+class Share:
+    """Each stream has its margins, and then a block of line ends."""
 
+    def __init__(self, schedule: Schedule, worker: int, workers: int) -> None:
+        self.schedule, self.worker, self.workers = schedule, worker, workers
+        self._starts = starts = schedule.stream_starts()
+        margin = -(-MARGIN * schedule.settings.window // schedule.block)
+        self._firsts = np.maximum(starts[:-1] - margin, 0)[worker::workers]
+        self._stops = np.minimum(starts[1:] + margin, schedule.blocks)[worker::workers]
+        self._places = np.append(0, np.cumsum(self._stops - self._firsts + 1))
+        self.size = int(self._places[-1]) * schedule.block
+        self._listed = NOTHING
 
-def turns_of(turns: Slice, schedule: Schedule, replicas: int, worker: int) -> Slice:
-    first, stop = _blocks_of(schedule, replicas, worker)
-    own = (first <= turns.blocks) & (turns.blocks < stop)
-    return turns._replace(blocks=turns.blocks[own], rates=turns.rates[own])
+    def runs(self) -> Iterator[tuple[int, slice]]:
+        """Each place in the share, and the tokens of the corpus that go there."""
+        block, most = self.schedule.block, constants.PIECE_BYTES // 4
+        for place, first, stop in np.stack([self._places[:-1], self._firsts, self._stops], axis=1) * block:
+            for start in range(first, stop, most):
+                yield int(place + start - first), slice(start, min(start + most, stop))
 
-
-class Worker:
-    """Holds one share of the corpus and a copy of the model. Its rounds are reproducible, so one can be redone."""
-
-    def __init__(
-        self, algorithm: Algorithm, schedule: Schedule, replicas: int, cores: int, first: int, tokens: NDArray
-    ) -> None:
-        self.algorithm = copy.deepcopy(algorithm)  # kernels would be compiled again for its read-only arrays
-        self.first, self.block = first, schedule.block
-        tokens = np.append(tokens, np.int32(LINE_END)) if tokens[-1] != LINE_END else tokens.copy()
-        self.engine = Replicas(self.algorithm, tokens, schedule, min(cores, usable_cores()), replicas, record=True)
-        self.model = self.engine.matrix[: algorithm.shape.rows, : algorithm.shape.dim]
-
-    def train(self, news: Rows, turns: Slice) -> Result:
-        """Take in the rows that the last merge changed, and train."""
-        self.model[news.numbers] = news.values
-        key = skip(turns.key, self.first * self.block)  # so that the pairs are those of the whole corpus
-        totals = self.engine.train(turns._replace(key=key, blocks=turns.blocks - self.first, rates=turns.rates.copy()))
-        uses = self._take_uses()
-        numbers = np.flatnonzero(uses)
-        return Result(Rows(numbers, self.model[numbers]), uses[numbers], totals)
-
-    def _take_uses(self) -> NDArray[np.float32]:
-        """By row. A word's uses count for each of its components."""
-        uses, composition = self.engine.buffers.changed.copy(), self.engine.space.work.composition
-        self.engine.buffers.changed[:] = 0
-        if len(composition.starts):
-            inputs, words = self.algorithm.shape.inputs, self.algorithm.shape.words
-            by_component = np.repeat(uses[:words], np.diff(composition.starts)) * (composition.facts[::3] > 0)
-            uses[:inputs] = np.bincount(self.algorithm.components, by_component, inputs)
-        return uses
-
-
-def merge(
-    model: NDArray[np.float32], algorithm: Algorithm, replicas: int, results: Sequence[Result], rate: float
-) -> Rows:
-    """Merge the workers' rows into `model`, by the rule in `damping`, and return those that changed."""
-    half = tables.halves(algorithm.terms.rates) / rate
-    half[algorithm.shape.inputs :] *= max(tuning.output_slack(algorithm) / min(replicas, 2), 1)  # replicas use some
-    uses, apart = np.zeros((2, len(model)))
-    for (rows, _), own_uses, _ in results:
-        uses[rows] += own_uses
-        apart[rows] += share_closed(own_uses, half[rows])
-    changed, places = np.flatnonzero(uses), np.cumsum(uses > 0) - 1
-    values = np.zeros((len(changed), model.shape[1]), np.float32)
-    for (rows, own), _, _ in results:
-        values[places[rows]] += own - model[rows]
-    values *= damping(uses[changed], apart[changed], half[changed]).astype(np.float32)[:, None]
-    values += model[changed]
-    model[changed] = values
-    return Rows(changed, values)
+    def slices(self, turn: int, stop: int) -> Iterator[Slice]:
+        """This worker's among the schedule's turns, with the blocks numbered as in its share."""
+        while turn < stop:
+            if not self._listed.end - len(self._listed.blocks) <= turn < self._listed.end:
+                self._listed = next(self.schedule.slices(turn, self.schedule.blocks))
+            epoch, key, blocks, rates, end = self._listed
+            cut = slice(turn - end + len(blocks), stop - end + len(blocks))
+            stream, worker = np.divmod(np.searchsorted(self._starts, blocks[cut], "right") - 1, self.workers)
+            own, turn = worker == self.worker, min(stop, end)
+            if own.any():
+                shifts = (self._places[:-1] - self._firsts)[stream[own]]
+                key = skip(key, 2 * self.worker * self.schedule.tokens)  # or all would draw the same negatives
+                yield Slice(epoch, key, blocks[cut][own] + shifts, rates[cut][own], turn)
