@@ -38,8 +38,10 @@ def slice_turns(algorithm: Algorithm, schedule: Schedule, threads: int, multiple
 
 def negative_reuse(algorithm: Algorithm) -> int:
     """How many steps each draw of negatives serves."""
-    is_apart = algorithm.shape.words <= constants.REUSE_ABOVE or algorithm.settings.independent_negatives
-    return 1 if is_apart else constants.REUSE
+    settings = algorithm.settings
+    if algorithm.shape.words <= constants.REUSE_ABOVE or settings.independent_negatives:
+        return 1
+    return constants.REUSE * (2 if settings.reproducible else 1)  # a replica must also copy and merge each draw
 
 
 def output_slack(algorithm: Algorithm) -> float:
