@@ -125,3 +125,9 @@ def test_a_stretch_of_rare_words_is_not_taken_for_divergence():
     lines = [["a"] * 99 + ["b"]] * 1000 + [list(range(2000))]
     trainer = trainer_on(lines, hs=True, classic=True, sample=0, epochs=1)
     assert max(step.loss for step in trainer.slices()) > 5 * trainer.algorithm.first_loss
+
+
+@pytest.mark.parametrize(("lr", "most", "batch"), [(0.027, 4, 10), (0.06, 2, 10), (0.1, 1.2, 4), (0.2, 1, 1)])
+def test_a_high_rate_gets_smaller_steps_and_speeds_up_rare_rows_less(lr, most, batch):
+    algorithm = trainer_on([list(range(100))], hs=True, lr=lr, dim=4, epochs=1).algorithm
+    assert (algorithm.terms.rates.max(), algorithm.batch) == (pytest.approx(most), batch)
