@@ -14,11 +14,11 @@ import pytest
 
 import w2vcli
 from tests.training.corpora import MODES, planted_lines
+from tests.vectors.formats.stored import read_model
 from w2vcli.base.errors import W2VError
 from w2vcli.base.files import claim
 from w2vcli.plots.logs import read_log
 from w2vcli.runs import checkpoints, outputs
-from w2vcli.vectors.formats.model import read_model
 
 LINES = planted_lines(3000)
 TEXT = "".join(" ".join(line) + "\n" for line in LINES)

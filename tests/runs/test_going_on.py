@@ -9,9 +9,9 @@ import pytest
 
 import w2vcli
 from tests.training.corpora import MODES, planted_accuracy, planted_lines
+from tests.vectors.formats.stored import read_model
 from w2vcli.base.errors import SettingsError
 from w2vcli.base.settings import CLASSIC
-from w2vcli.vectors.formats.model import read_model
 
 OLD, NEW = [["a", "b", "c"]] * 200, [["c", "d"]] * 300
 SUBWORDS = {"subwords": True, "buckets": 500}

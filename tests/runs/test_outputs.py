@@ -10,6 +10,7 @@ import pytest
 
 import w2vcli
 from tests.training.corpora import planted_lines
+from tests.vectors.formats.stored import read_model
 from w2vcli.base.errors import W2VError
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
@@ -17,7 +18,6 @@ from w2vcli.corpus import count_corpus
 from w2vcli.plots.logs import read_log
 from w2vcli.runs import training_log
 from w2vcli.runs.outputs import Outputs
-from w2vcli.vectors.formats.model import read_model
 from w2vcli.vectors.vectors import Vectors
 
 LINES = planted_lines(300)

@@ -13,7 +13,7 @@ from w2vcli.base.settings import DEFAULT_VECTORS, TUNED, Settings
 from w2vcli.base.threads import size_pools
 from w2vcli.cli import output
 from w2vcli.cli.graph_options import GRAPH_SECTION, graph_options
-from w2vcli.cli.reading_options import event_options, phrase_options, reading_options
+from w2vcli.cli.reading_options import SOURCE, event_options, phrase_options, reading_options
 from w2vcli.cli.sections import SectionedCommand
 from w2vcli.vectors.formats import FORMATS
 
@@ -48,7 +48,7 @@ BY_CORPUS = "to suit the corpus"
 
 
 @click.command("train", cls=SectionedCommand, sections=SECTIONS)
-@click.argument("corpus", nargs=-1, type=click.Path(path_type=Path, allow_dash=True, readable=False))
+@click.argument("corpus", nargs=-1, type=SOURCE)
 @option(
     "-o", "--output", "path", type=PATH, help="A .bin is binary, a .csv a table, another text.", default=DEFAULT_VECTORS
 )

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import xxhash
 
+from tests.vectors.formats.stored import read_model
 from w2vcli.base.errors import W2VError
 from w2vcli.base.settings import Settings
-from w2vcli.vectors.formats.model import read_header, read_model, write_model
+from w2vcli.vectors.formats.model import read_header, write_model
 from w2vcli.vectors.formats.reader import read_as_model
 from w2vcli.vectors.formats.targets import estimate_size
 from w2vcli.vectors.vectors import Vectors, read_vectors

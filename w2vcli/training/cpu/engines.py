@@ -46,19 +46,18 @@ class Hogwild:
 
 
 class Replicas:
-    """Gives the same bytes on any number of threads. With `record`, `buffers.changed` counts the uses of each row."""
+    """Gives the same bytes on any number of threads."""
 
     def __init__(
-        self, algorithm: Algorithm, tokens: NDArray[np.int32], schedule: Schedule, threads: int, replicas: int,
-        record: bool = False,
-    ) -> None:  # fmt: skip
+        self, algorithm: Algorithm, tokens: NDArray[np.int32], schedule: Schedule, threads: int, replicas: int
+    ) -> None:
         threads = min(threads, replicas)
         self.space = Workspace(algorithm, tokens, replicas, schedule.block, isolated=True)
         self.matrix = self.space.work.matrix
         self.slice_turns = tuning.slice_turns(algorithm, schedule, -(-threads // 2), replicas)
         # Words write to their shared n-grams in the order of the shares, which must then not follow the threads.
-        self.buffers = self.space.merge_buffers(replicas if len(algorithm.components) else threads, record)
-        self._launch = train_rounds(threads, self.space.work, self.space.scratch, self.buffers)
+        buffers = self.space.merge_buffers(replicas if len(algorithm.components) else threads)
+        self._launch = train_rounds(threads, self.space.work, self.space.scratch, buffers)
 
     def train(self, turns: Slice) -> NDArray[np.float64]:
         self._launch(turns.key, turns.blocks, turns.rates, _counter(), _counter())

@@ -21,7 +21,6 @@ class MergeBuffers(NamedTuple):
     lists: np.ndarray  # (shares, 2, copies, 2) int32: a (row, copy) for each first copy, and for each later one
     scales: np.ndarray  # (shares, copies, 2) float32: for each first copy, its scale and the uses of its row
     counts: np.ndarray  # (shares, 32): how many first copies
-    changed: np.ndarray  # float32 by row, or empty: every use is added here
 
 
 @inner
@@ -67,8 +66,6 @@ def merge_share(
         scales[at, 0] = damping(uses, sums[row, CLOSED], sums[row, HALF] * slowness)
         if row >= words:
             add_change(matrix, width, row, copy, row, scales[at, 0])
-        if len(buffers.changed):
-            buffers.changed[row] += uses
         buffers.rows[row, FIRST] = buffers.rows[row, USES] = buffers.rows[row, CLOSED] = 0
     buffers.counts[share, 0] = count
 

@@ -126,7 +126,7 @@ class Workspace:
         self.scratch.mean_row[:, 0] = shape.rows + own_rows * np.arange(slots)
         self.scratch.copies.first_row[:, 0] = self.scratch.mean_row[:, 0] + first_copy
 
-    def merge_buffers(self, shares: int, record: bool) -> MergeBuffers:
+    def merge_buffers(self, shares: int) -> MergeBuffers:
         shape, sources = self.algorithm.shape, self.scratch.copies.sources
         rows = aligned_zeros(shape.rows, 4, np.float32)
         rows[:, HALF] = tables.halves(tables.step_rates(self.algorithm))
@@ -136,7 +136,6 @@ class Workspace:
             lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
             scales=np.zeros((shares, min(sources.size, shape.rows + sources.shape[1]) + 1, 2), np.float32),
             counts=lists(shares, 1),
-            changed=np.zeros(shape.rows * record, np.float32),
         )
 
     def take_totals(self) -> NDArray[np.float64]:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from w2vcli.base.files import PathLike, atomic_write
 from w2vcli.base.phrases import Phrases
-from w2vcli.base.progress import OnProgress, ignore_progress
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
 from w2vcli.vectors.formats.detect import MODEL_MAGIC
@@ -171,12 +170,6 @@ def read(source: Source, whole: bool) -> tuple[Model, dict[str, Any] | None]:
     return reader.model(whole), reader.header.run
 
 
-def read_model(path: PathLike, on_progress: OnProgress = ignore_progress) -> tuple[Model, dict[str, Any] | None]:
-    """The model and the `run` that `write_model` was given."""
-    with open_source(path, on_progress) as source:
-        return read(source, whole=True)
-
-
 def read_header(path: PathLike) -> Header:
     """The settings, sizes and `run` of a model file, without its words and matrices."""
     with open_source(path) as source:
@@ -192,7 +185,7 @@ def is_model_file(path: Path) -> bool:
 
 
 def stream_model(path: Path) -> tuple[ModelStream, dict[str, Any] | None]:
-    """Like `read_model`, but the rows are read, and the checksum checked, only as the blocks are taken."""
+    """A model whose rows are read, and whose checksum is checked, only as the blocks are taken."""
     with open_source(path) as source:
         first = _Reader(source)
         outline, start, seen = first.outline(), source.offset, first.digest.digest()
