@@ -45,7 +45,9 @@ class _Cache(caching.NullCache):
         return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, _: Any, result: Any) -> None:
-        cache.save(self._entry(result.signature.args, result.codegen), serialize.dumps(result._reduce()))
+        *parts, environments = result._reduce()
+        needed = tuple(each for each in environments if each.consts)  # the rest would only import more of Numba
+        cache.save(self._entry(result.signature.args, result.codegen), serialize.dumps((*parts, needed)))
 
 
 def cached(dispatcher: Any) -> Any:
