@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from w2vcli.base.errors import W2VError
 from w2vcli.vectors.products import products
 from w2vcli.vectors.queries import Floats, Ids, inverse_lengths, unit
-from w2vcli.vectors.recommending import Scorer, best_items, mean_scores
+from w2vcli.vectors.recommending import Rows, Scorer, best_items, mean_scores
 from w2vcli.vectors.vectors import Vectors
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -121,17 +121,22 @@ def score_baselines(
     words, size = vocabulary.words, len(vocabulary)
     given, popularity = set(chain.from_iterable(before for before, _ in questions)), _by_rank(size)
     keys, counts = _count_pairs(tokens, np.array([word in given for word in words]))
-    starts = np.searchsorted(keys, np.arange(size + 1) * size)
+    starts, others = np.searchsorted(keys, np.arange(size + 1) * size), keys % size
 
-    def together(rows: Ids) -> Floats:
-        scores = np.tile(popularity, (len(rows), 1))
-        for own, row in zip(scores, rows.tolist(), strict=True):
-            pairs = slice(starts[row], starts[row + 1])
-            own[keys[pairs] - row * size] += counts[pairs]
+    def together(sessions: Sequence[Rows]) -> Floats:
+        scores = np.tile(popularity, (len(sessions), 1))
+        for own, rows in zip(scores, sessions, strict=True):
+            for row in rows:
+                pairs = slice(starts[row], starts[row + 1])
+                own[others[pairs]] += counts[pairs]
         return scores
 
-    scorers: dict[str, Scorer] = {
-        "co-occurrence": lambda sessions: mean_scores(sessions, together, popularity),
-        "popularity": lambda sessions: np.tile(popularity, (len(sessions), 1)),
-    }
-    return [score for ranker in scorers.items() for score in _score_ranker(*ranker, words, questions, top, threads)]
+    popular = words[: top + max(RECENT)]  # no other can be an answer
+
+    def by_rank(sessions: Sequence[Rows]) -> Floats:
+        return np.tile(popularity[: len(popular)], (len(sessions), 1))
+
+    return [
+        *_score_ranker("co-occurrence", together, words, questions, top, threads),
+        *_score_ranker("popularity", by_rank, popular, questions, top, threads),
+    ]
