@@ -34,7 +34,7 @@ class Actor(Worker):
         import ray
 
         mail = self._begun().mail
-        shared = ray.put(rows) if len(workers) > 1 else rows
+        shared = ray.put(rows) if len(workers) > 1 and rows.nbytes >= constants.INLINE_BYTES else rows
         for worker in workers:
             delivery = self._peers[worker].receive.remote(label, shared).future()
             delivery.add_done_callback(lambda done: mail.close() if done.exception() else None)

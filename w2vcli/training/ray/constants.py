@@ -20,7 +20,8 @@ SLACK, CBOW_SLACK = (5.0, 1), (60.0, 4)
 
 # Messages
 
-PART_BYTES = 1 << 20  # of changes that one worker merges, at least. Ray takes a millisecond or two for a message
+PART_BYTES = 1 << 20  # of changes that one worker merges, at least. Ray takes two milliseconds for such a message
+INLINE_BYTES = 1 << 23  # a smaller message travels in the call itself. Through the object store, it costs more CPU
 PIECE_BYTES = 1 << 25  # of the corpus or the whole model in one message, so that Ray's object store never fills
 CALLS = 4  # that a worker answers at once. One trains while the others receive
 

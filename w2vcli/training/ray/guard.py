@@ -10,11 +10,13 @@ from importlib import import_module, metadata
 from typing import Any
 
 from w2vcli.base.errors import W2VError
+from w2vcli.training.ray.constants import INLINE_BYTES
 
 TESTED = "2.61"  # as in pyproject.toml. Before allowing another, look in it for other uses of a metadata address
 _ENVIRONMENT = {
     "RAY_OVERRIDE_RESOURCES": '{"GPU": 0, "TPU": 0}',  # or Ray would find TPUs, and ask a metadata server about them
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_max_direct_call_object_size": str(INLINE_BYTES),
     "OPENBLAS_NUM_THREADS": "1",
 }
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # for Ray's other processes, on any system
