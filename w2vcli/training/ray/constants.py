@@ -32,8 +32,8 @@ CHECK_SECONDS = 5  # of waiting for a slice, before asking whether all workers a
 NOTICE_SECONDS, PATIENCE_SECONDS = 10, 50  # of waiting for workers to be placed before a note, and then an error
 GATHER_SECONDS, GATHER_SHARE = 60, 0.02  # the model is gathered this often, if that takes no more than this share
 
-# Telling whether a job is too small: a core's multiply-adds and a link's bytes a second, and what Ray adds
+# For the warning of a small job: a core's multiply-adds and the bytes that Ray sends a second, and what it adds
 
-CORE_SPEED, LINK_SPEED = 1.5e11, 1.25e9
+CORE_SPEED, SEND_SPEED = 1.5e11, 4e8
 START_SECONDS, ROUND_SECONDS = 5, 0.008
 WORTHWHILE = 1.2  # times the speed of one worker alone

@@ -50,8 +50,8 @@ class Plan:
     def expected_seconds(self, threads: int) -> tuple[float, float]:
         """Roughly, for training on one machine with so many threads, and on all workers."""
         alone, rounds = self._turn_seconds() * self.schedule.turns / threads, self.schedule.turns / self.round_turns
-        merging = 2 * rounds * len(self.due(0)) * self.row_bytes / constants.LINK_SPEED
-        sharing = 2 * self.schedule.tokens / constants.LINK_SPEED
+        merging = 2 * rounds * len(self.due(0)) * self.row_bytes / constants.SEND_SPEED
+        sharing = 2 * self.schedule.tokens / constants.SEND_SPEED
         overhead = constants.START_SECONDS + rounds * constants.ROUND_SECONDS + sharing
         return alone, overhead + max(alone / self.workers, merging)
 
