@@ -37,9 +37,9 @@ def slice_turns(algorithm: Algorithm, schedule: Schedule, threads: int, multiple
 
 
 def negative_reuse(algorithm: Algorithm) -> int:
-    """How many steps each draw of negatives serves."""
+    """How many steps each draw of negatives serves. With subwords, reuse costs 6 points of analogies."""
     settings = algorithm.settings
-    if algorithm.shape.words <= constants.REUSE_ABOVE or settings.independent_negatives:
+    if algorithm.shape.words <= constants.REUSE_ABOVE or settings.independent_negatives or settings.subwords:
         return 1
     return constants.REUSE * (2 if settings.reproducible else 1)  # a replica must also copy and merge each draw
 
