@@ -134,3 +134,17 @@ def test_a_long_log_in_any_order_gives_the_same_sessions(monkeypatch):
     found = sessions(pl.DataFrame({"user": rows % 1000, "item": rows % 997, "time": rows}))
     expected = [[str(row % 997) for row in range(int(user), 300_000, 1000)] for user in sorted(map(str, range(1000)))]
     assert found == expected
+
+
+@pytest.mark.parametrize("order", ["time", None])
+def test_a_log_sorted_in_parts_has_the_same_sessions_on_any_threads(monkeypatch, write, tmp_path, order):
+    random = np.random.default_rng(0)
+    for name in "ab":
+        rows = random.integers((60, 500, 4), size=(400, 3))  # so few times that most are ties
+        write("user,item,time\n" + "".join(f"{user},{item},{time}\n" for user, item, time in rows), f"log/{name}.csv")
+    whole = sessions(tmp_path / "log", order)
+    monkeypatch.setattr(events, "PART_EVENTS", 70)
+    in_parts = sessions(tmp_path / "log", order, threads=8)
+    assert in_parts != whole
+    assert sorted(in_parts) == sorted(whole)
+    assert in_parts == sessions(tmp_path / "log", order, threads=1)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli.base.jit import formula, inner, kernel, signed
 from w2vcli.base.jit.bits import bytes_above, trailing_zeros
+from w2vcli.base.jit.simd import prefetch
 
 LINE_END = -1  # follows each line in an array of word ids
 DROPPED = -2  # the new id of a word that `renumber` removes
@@ -19,6 +20,7 @@ _NUMERIC, _LEADING = 8, 16  # a character that is _LEADING counts only if a lett
 DIGIT = LETTER | _NUMERIC
 PREFIX, IN_WORD, IN_NUMBER = _LEADING | 1, _LEADING | INNER, _LEADING | INNER | _NUMERIC
 
+_AHEAD = 64  # ids. With millions of words, their tables are not in the cache
 _LAST_CONTROL, _SPACE = 0x1F, 0x20
 _STRIDE = 63  # bytes that `split` takes at once: one less than it loads, so that no shift is by 64
 
@@ -101,7 +103,8 @@ def split(
 @kernel
 def tally(ids: NDArray[np.int32], counts: NDArray[np.int64]) -> None:
     """Add one to the count of each id. None is negative."""
-    for word in ids:
+    for at, word in enumerate(ids):
+        prefetch(counts, ids[uint64(min(at + _AHEAD, len(ids) - 1))], 1)
         counts[np.uint32(word)] += 1
 
 
@@ -113,7 +116,8 @@ def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32], previous: int) 
     """
     kept = uint64(0)
     at_start = previous == LINE_END
-    for old in ids:
+    for at, old in enumerate(ids):
+        prefetch(new_ids, ids[uint64(min(at + _AHEAD, len(ids) - 1))], 1)
         new = new_ids[np.uint32(old)]
         ids[kept] = new
         is_word, is_end = new >= 0, new == LINE_END

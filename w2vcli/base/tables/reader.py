@@ -138,6 +138,11 @@ class Table:
             with self._attempt():
                 return self.execute(query).fetchall()
 
+    def write(self, query: str, target: Path, options: str) -> None:
+        """Save the result of a query, in its order. `options` are those of DuckDB's COPY."""
+        self.parameters["target"] = str(target)
+        self.run(f"COPY ({query}) TO $target ({options})")
+
     def _stream(self, query: str) -> Iterator[list[str]]:
         done, size = 0, 16
         while True:
@@ -215,6 +220,11 @@ class _Delimited(Table):
 
     def column(self, name: str) -> Column:
         return Column(f"#{place_of(name, self.names, self.name) + 1}", False)
+
+    def write(self, query: str, target: Path, options: str) -> None:
+        """Only one thread reads. If there were more, DuckDB would hold back all the rows, and spill them."""
+        self.execute("SET threads = 1")
+        super().write(query, target, options)
 
     def explain(self, problem: str) -> str:
         if not (row := _row_of(problem)):

@@ -17,7 +17,7 @@ from w2vcli.base.walking import Walking
 from w2vcli.corpus.graphs.steps import Arcs, walk
 from w2vcli.corpus.lexicon import Lexicon
 from w2vcli.corpus.reader import Corpus, Scan, choose_words
-from w2vcli.corpus.splitting import tally
+from w2vcli.corpus.splitting import renumber, tally
 from w2vcli.corpus.store import STEP, IdStore
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -75,5 +75,5 @@ def walk_graph(
         tokens, word_ids = int(lexicon.counts[1:].sum()), np.arange(lexicon.size, dtype=np.int32)
         scan = Scan(lexicon, word_ids, tokens, digest.hexdigest(), list(files), 0)
         counts, new_ids = choose_words(scan, Reading(min_count=1), None, known)
-        store.rewrite(new_ids.take)
+        store.rewrite(lambda ids: ids[: renumber(ids, new_ids, 0)])
         return Corpus(**vars(counts), tokens=store.array())
