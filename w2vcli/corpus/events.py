@@ -27,7 +27,7 @@ from w2vcli.corpus.sources import PIECE_SIZE
 from w2vcli.corpus.tables import is_frame
 
 SORT_MEMORY = 1 << 30
-PART_EVENTS = 1 << 21  # sorted at a time. A sort that outgrows the memory takes twice as long
+PART_EVENTS = 1 << 22  # sorted at a time. A sort that outgrows the memory takes twice as long
 MOST_PARTS = 100  # as many files as DuckDB keeps open
 
 _NO_TIME = "('', 'NA', 'N/A', '#N/A', 'NaN', 'nan', 'NaT', 'None', 'NULL', 'null', '\\N')"
@@ -37,7 +37,7 @@ _ITEM = r"""CASE WHEN NOT regexp_matches(item, '[\x00\x01\t\r\n]') THEN item
 _IS_WHOLE = f"item <> '' AND owner <> '' AND time NOT IN {_NO_TIME}"
 _MARKED = """SELECT CASE WHEN owner IS DISTINCT FROM lag(owner) OVER () THEN chr(1) || item ELSE item END
     FROM (SELECT item, owner FROM ({}) ORDER BY COLUMNS(* EXCLUDE item))"""
-_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
+_PARQUET = "FORMAT parquet, PARQUET_VERSION v2, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
 _LINES = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NEW_LINE '\\n'"
 
 
@@ -80,6 +80,7 @@ def _parts(table: Table, reading: Reading, folder: Path) -> Iterator[str]:
         yield f"SELECT {keys}, item FROM {table.rows}"
         return
     part = f"(md5_number(owner) & 65535)::INTEGER % {count}"  # DuckDB's own hash may change with its version
+    table.execute("SET partitioned_write_flush_threshold = 65536")  # rows, few enough to stay in the cache
     table.write(f"SELECT {keys}, item, {part} AS part FROM {table.rows}", folder, f"{_PARQUET}, PARTITION_BY part")
     for each in sorted(folder.iterdir()):
         table.parameters["part"] = f"{glob.escape(str(each))}/*"

@@ -2,7 +2,7 @@
 
 # The algorithm
 
-MAX_INPUTS = 10  # in one step. A huge window would pile up stale gradients
+MAX_INPUTS = 10  # in one step. 20 are 6% faster at --window 10, but blow up the rows of a graph's lone edges
 GROUP = 4  # of those inputs, that update the output rows at once. More would not fit in the registers of AVX2
 MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
 CALM_RATE = 0.06  # above it, steps are smaller and never overlap. At 0.15, the tree would diverge
@@ -41,8 +41,8 @@ REUSE_GAP = 16  # steps between two uses of a draw. Nearer ones have the same co
 # Merging copies of a row: see `cpu/damping.py`
 
 HALF = 1.0  # uses × rate that close half of a row's error. Twice this lets a small vocabulary oscillate
-# Among many words, most uses of an output row are as an easy negative, which hardly moves it. So in replicas it gets
-# another HALF for each so many words, up to a limit. Without that, they score a point lower.
+# Among many words, most uses of an output row are as an easy negative, which hardly moves it. So it gets another HALF
+# for each so many words, up to a limit. Without that, replicas score a point lower, and 15 negatives half a point.
 WORDS_A_HALF, MOST_HALVES = 10_000, 3
 SPARED = 0.75  # of a thread's own copy, left out of the damping. Two threads would score half a point lower
 

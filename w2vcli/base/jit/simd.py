@@ -130,12 +130,12 @@ class Pointer:
     def store(self, index: Value | int, vector: Value) -> None:
         self.builder.store(vector.ir, self._as_vector(index), align=4)
 
-    def prefetch(self, index: Value | int = 0) -> None:
-        """Start fetching a cache line that will be written."""
+    def prefetch(self, index: Value | int = 0, to_write: bool = False) -> None:
+        """Start fetching a cache line. `to_write` takes it away from the other cores."""
         address = self.builder.bitcast((self + index).address, _I8.as_pointer())
         kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
         function = declare(self.builder.module, kind, "llvm.prefetch.p0")
-        self.builder.call(function, [address, _I32(1), _I32(3), _I32(1)])
+        self.builder.call(function, [address, _I32(int(to_write)), _I32(3), _I32(1)])
 
 
 class Sums:
@@ -302,11 +302,13 @@ def exp2(power: Value) -> Value:
     return (fraction.reinterpret() + (whole.reinterpret() << 23)).reinterpret()
 
 
-@emitted
-def prefetch(code: Code, array: Pointer, start: Value, count: Value) -> None:
+def _prefetch(to_write: bool, code: Code, array: Pointer, start: Value, count: Value) -> None:
     """Start fetching every 16th of `count` elements: for floats, all of their cache lines."""
     with code.loop(count, 16) as index:
-        array.prefetch(start + index)
+        array.prefetch(start + index, to_write)
+
+
+prefetch, prefetch_to_write = (emitted(functools.partial(_prefetch, to_write)) for to_write in (False, True))
 
 
 @emitted

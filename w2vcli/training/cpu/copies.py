@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
-from w2vcli.base.jit.simd import prefetch
+from w2vcli.base.jit.simd import prefetch, prefetch_to_write
 from w2vcli.training.cpu.components import FACTS, Composition, compose, list_components, pass_on
 from w2vcli.training.cpu.rows import TERMS, move
 
@@ -56,7 +56,7 @@ def fill(copies: Copies, composition: Composition, matrix: np.ndarray, terms: np
     for copy in range(first, count):
         row, coming = copies.sources[copy], copies.sources[min(copy + LEAD, count - 1)]
         prefetch(matrix, coming * width, width)
-        prefetch(matrix, (own + copy + LEAD) * width, width)
+        prefetch_to_write(matrix, (own + copy + LEAD) * width, width)
         if len(terms):
             prefetch(terms, coming * TERMS, 1)
             for term in range(TERMS):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
-from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, copy, emitted
+from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, copy, emitted, prefetch
 from w2vcli.training.constants import REUSE_GAP
 from w2vcli.training.sampling import draw_negatives
 
@@ -49,6 +49,8 @@ def list_decisions(losses: Losses, key: int, targets: np.ndarray, count: int, de
     for at in range(draws):
         drawn[at] = 2 * (losses.first_output + drawn[at])
     end = 0
+    for step in range(count if len(losses.path_starts) else 0):  # so that the cache misses overlap
+        prefetch(losses.paths, losses.path_starts[np.uint64(targets[step])], 2 * 16)
     for step in range(count):
         target = targets[step]
         if len(losses.path_starts):

@@ -4,15 +4,14 @@ import numpy as np
 
 from w2vcli.base.jit import inner
 from w2vcli.base.jit.parallel import count_up, parallel_kernel
-from w2vcli.training.cpu.block import Work, merge_hot, train_block
-from w2vcli.training.cpu.copies import write_back
-from w2vcli.training.cpu.scratch import RATE, Scratch, copies_of
+from w2vcli.training.cpu.block import Work, merge_hot, train_block, use_copies
+from w2vcli.training.cpu.scratch import Scratch
 
 
 @inner
 def settle(work: Work, scratch: Scratch, slot: int) -> None:
     """Bring a slot's copies and the shared rows together."""
-    write_back(copies_of(scratch, slot), work.composition, work.matrix, scratch.totals[slot, RATE])
+    use_copies(work, scratch, slot, 0)
     merge_hot(work, scratch, slot, 0.0)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
-from w2vcli.base.jit.simd import prefetch
+from w2vcli.base.jit.simd import prefetch_to_write
 from w2vcli.training.cpu.copies import LEAD
 from w2vcli.training.cpu.damping import expected_damping
 from w2vcli.training.cpu.rows import add_change, move
@@ -51,8 +51,8 @@ def merge_hot_rows(
         count += used[copy] >= patience
     for at in range(count):
         copy, coming = due[at], due[min(at + LEAD, count - 1)]
-        prefetch(matrix, hot.rows[coming] * width, width)
-        prefetch(matrix, (first_copy + size + coming) * width, width)
+        prefetch_to_write(matrix, hot.rows[coming] * width, width)
+        prefetch_to_write(matrix, (first_copy + size + coming) * width, width)
         shared, own, base, uses = hot.rows[copy], first_copy + copy, first_copy + size + copy, np.float64(used[copy])
         if uses:
             scale = expected_damping(uses, hot.threads * uses, hot.halves[copy] / rate)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
-from w2vcli.base.jit.simd import prefetch
+from w2vcli.base.jit.simd import prefetch, prefetch_to_write
 from w2vcli.training.cpu.components import FACTS, Composition, pass_on
 from w2vcli.training.cpu.copies import LEAD, Copies
 from w2vcli.training.cpu.damping import damping, share_closed
@@ -42,7 +42,7 @@ def merge_share(
             mine += (firsts[mine, 0] >> 3 & 255) * shares >> 8 == share
         for at in range(count, mine):
             row, copy = firsts[at, 0], firsts[at, 1]
-            prefetch(buffers.rows, 4 * firsts[min(at + 4 * LEAD, mine - 1), 0], 1)
+            prefetch_to_write(buffers.rows, 4 * firsts[min(at + 4 * LEAD, mine - 1), 0], 1)
             uses, is_first = np.float32(copies.uses[replica, copy]), buffers.rows[row, FIRST] == 0
             sums[row, USES] += uses
             sums[row, CLOSED] += share_closed(uses, sums[row, HALF] * slowness)
@@ -55,12 +55,12 @@ def merge_share(
         row, copy, coming = laters[at, 0], laters[at, 1], min(at + LEAD, later - 1)
         prefetch(matrix, laters[coming, 1] * width, width)
         prefetch(matrix, laters[coming, 0] * width, width)
-        prefetch(matrix, buffers.rows[laters[coming, 0], FIRST] * width, width)
+        prefetch_to_write(matrix, buffers.rows[laters[coming, 0], FIRST] * width, width)
         add_change(matrix, width, buffers.rows[row, FIRST], copy, copy + copies.capacity if row < words else row, 1.0)
     for at in range(count):
         row, copy, coming = firsts[at, 0], firsts[at, 1], min(at + LEAD, count - 1)
         prefetch(matrix, firsts[coming, 1] * width, width)
-        prefetch(matrix, firsts[coming, 0] * width, width)
+        prefetch_to_write(matrix, firsts[coming, 0] * width, width)
         uses = sums[row, USES]
         scales[at, 1] = uses
         scales[at, 0] = damping(uses, sums[row, CLOSED], sums[row, HALF] * slowness)

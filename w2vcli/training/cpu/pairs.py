@@ -37,7 +37,6 @@ class Batches(NamedTuple):
     starts: np.ndarray
     inputs: np.ndarray
     targets: np.ndarray
-    coming: np.ndarray  # by step, a word whose input row will be needed soon
 
 
 @inner
@@ -71,12 +70,12 @@ def subsample(text: Text, key: int, start: int, stop: int, batches: Batches) -> 
 
 
 @inner
-def add_window(batches: Batches, count: int, end: int, batch: int, target: int, coming: int) -> int:
+def add_window(batches: Batches, count: int, end: int, batch: int, target: int) -> int:
     """Make steps of the inputs up to `end` that are in none yet, and return the new number of steps."""
     start = batches.starts[count]
     while start < end:
         start = min(start + batch, end)
-        batches.targets[np.uint64(count)], batches.coming[np.uint64(count)] = target, max(coming, 0)
+        batches.targets[np.uint64(count)] = target
         count += 1
         batches.starts[np.uint64(count)] = start
     return count
@@ -101,8 +100,7 @@ def slide_windows(text: Text, centre: int, last: int, batches: Batches, room: in
             copy(batches.inputs, end, kept, centre - left, left)
             copy(batches.inputs, end + left, kept, centre + 1, right)
             end += left + right
-            coming = kept[np.uint64(min(centre + text.window + 3, last))]
-            count = add_window(batches, count, end, text.batch, kept[np.uint64(centre)], coming)
+            count = add_window(batches, count, end, text.batch, kept[np.uint64(centre)])
         centre += 1
     return centre, count
 
@@ -132,7 +130,7 @@ def whole_lines(text: Text, key: int, centre: int, stop: int, batches: Batches, 
                 other += other >= centre
                 batches.inputs[end] = tokens[other]
                 end += is_kept(text.keep, bits(key, other), tokens[other])
-            count = add_window(batches, count, end, text.batch, tokens[centre], tokens[min(centre + 8, stop - 1)])
+            count = add_window(batches, count, end, text.batch, tokens[centre])
         centre += 1
     return centre, count
 

@@ -25,7 +25,7 @@ class Rows:
 
     def prefetch(self, number: Value, column: Value, strip: range) -> None:
         for at in range(0, strip.stop, LINE):
-            (self.at(number) + column).prefetch(at)
+            (self.at(number) + column).prefetch(at, to_write=True)
 
     def add(self, number: Value, column: Value, strip: range, changes: Sequence[Value], factor: Value | None) -> None:
         row = self.at(number) + column

@@ -28,8 +28,8 @@ class Scratch(NamedTuple):
 
 @inner
 def batches_of(scratch: Scratch, slot: int) -> Batches:
-    kept, radii, starts, inputs, targets, coming = scratch.batches
-    return Batches(kept[slot], radii[slot], starts[slot], inputs[slot], targets[slot], coming[slot])
+    kept, radii, starts, inputs, targets = scratch.batches
+    return Batches(kept[slot], radii[slot], starts[slot], inputs[slot], targets[slot])
 
 
 @inner

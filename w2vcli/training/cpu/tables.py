@@ -61,6 +61,13 @@ def halves(rates: NDArray[np.float32]) -> NDArray[np.float32]:
     return (constants.HALF / np.maximum(rates, 1e-6)).astype(np.float32)
 
 
+def merging_halves(algorithm: Algorithm) -> NDArray[np.float32]:
+    """`halves`, for the copies that threads and replicas make of each row."""
+    by_row = halves(step_rates(algorithm))
+    by_row[algorithm.shape.inputs :] *= tuning.output_slack(algorithm)
+    return by_row
+
+
 def hot_rows(algorithm: Algorithm, tokens: int, threads: int) -> HotRows:
     shape = algorithm.shape
     steps = tokens * algorithm.kept * algorithm.settings.epochs / threads
@@ -70,7 +77,7 @@ def hot_rows(algorithm: Algorithm, tokens: int, threads: int) -> HotRows:
         rows=rows,
         inputs=inputs,
         uses=algorithm.uses[rows],
-        halves=halves(algorithm.terms.rates[rows]),
+        halves=merging_halves(algorithm)[rows],
         pause=min(constants.HOT_STEPS / threads**2, steps / constants.HOT_MERGES),
         patience=max(constants.HOT_USES / threads, 2.0),
         threads=threads - constants.SPARED,

@@ -45,7 +45,7 @@ def negative_reuse(algorithm: Algorithm) -> int:
 
 
 def output_slack(algorithm: Algorithm) -> float:
-    """The factor on `half` for the forks and output rows of replicas."""
+    """The factor on `half` for forks and output rows."""
     return min(max(algorithm.shape.words / constants.WORDS_A_HALF, 1), constants.MOST_HALVES)
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from w2vcli.base.jit.internals import address_of
 from w2vcli.base.jit.simd import LANES
 from w2vcli.training import constants
 from w2vcli.training.algorithm import Algorithm
-from w2vcli.training.cpu import tables, tuning
-from w2vcli.training.cpu.block import Work
+from w2vcli.training.cpu import tables
+from w2vcli.training.cpu.block import Work, copier
 from w2vcli.training.cpu.copies import Copies
 from w2vcli.training.cpu.decisions import Decisions
 from w2vcli.training.cpu.merging import HALF, MergeBuffers
@@ -85,8 +86,10 @@ class Workspace:
             matrix=aligned_zeros(shape.rows + slots * own_rows, shape.width, np.float32),
             terms=terms,
             kernel=address(form),
+            copier=0,
             cbow=settings.cbow,
             room=room,
+            lead=min((settings.window + 3) * -(-algorithm.mean_contexts // algorithm.batch), AHEAD),
             isolated=isolated,
             text=tables.text(algorithm, tokens, block),
             losses=tables.losses(algorithm),
@@ -100,7 +103,6 @@ class Workspace:
                 starts=lists(slots, steps),
                 inputs=lists(slots, inputs),
                 targets=lists(slots, steps),
-                coming=lists(slots, steps),
             ),
             decisions=Decisions(
                 drawn=lists(slots, (steps + constants.REUSE_GAP) * settings.negative),
@@ -125,12 +127,13 @@ class Workspace:
         )
         self.scratch.mean_row[:, 0] = shape.rows + own_rows * np.arange(slots)
         self.scratch.copies.first_row[:, 0] = self.scratch.mean_row[:, 0] + first_copy
+        if copied:
+            self.work = self.work._replace(copier=address_of(copier, 0, self.work, self.scratch, 0))
 
     def merge_buffers(self, shares: int) -> MergeBuffers:
         shape, sources = self.algorithm.shape, self.scratch.copies.sources
         rows = aligned_zeros(shape.rows, 4, np.float32)
-        rows[:, HALF] = tables.halves(tables.step_rates(self.algorithm))
-        rows[shape.inputs :, HALF] *= tuning.output_slack(self.algorithm)
+        rows[:, HALF] = tables.merging_halves(self.algorithm)
         return MergeBuffers(
             rows=rows.view(np.int32),
             lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
