@@ -58,4 +58,4 @@ HOT_USES = 128  # of a row in all threads together, between merges. Fewer cost t
 
 # Subwords. Threads pass their words' changes on to the n-grams after this many steps together, but each after at least
 # the second number. Fewer steps cost time, and with more, the n-grams are damped until spelling counts for less.
-COMPOSED_STEPS, FEWEST_COMPOSED_STEPS = 512, 64
+COMPOSED_STEPS, FEWEST_COMPOSED_STEPS = 256, 64

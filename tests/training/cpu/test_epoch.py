@@ -271,3 +271,10 @@ def test_kernels_write_nothing_outside_their_arrays(monkeypatch, mode, engine):
         assert finish(trainer_on(lines, 1, simulated, **PLAIN, dim=17, **mode, **engine)).state.pairs
     assert len(guards) > 40
     assert all((guard == 0xA5).all() for guard in guards)
+
+
+@pytest.mark.parametrize(("words", "slack"), [(500, 1), (20_000, 2), (50_000, 3)])
+def test_hot_output_rows_are_damped_less_among_many_words(words, slack):
+    hot = trainer_on([list(range(words))], 2, **PLAIN, dim=4).engine.space.work.hot
+    assert 0 < hot.inputs < len(hot.rows)
+    assert hot.halves[hot.inputs :] == pytest.approx(slack * hot.halves[: hot.inputs])
