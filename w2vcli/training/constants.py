@@ -42,7 +42,7 @@ REUSE_GAP = 16  # steps between two uses of a draw. Nearer ones have the same co
 
 HALF = 1.0  # uses × rate that close half of a row's error. Twice this lets a small vocabulary oscillate
 # Among many words, most uses of an output row are as an easy negative, which hardly moves it. So it gets another HALF
-# for each so many words, up to a limit. Without that, replicas score a point lower, and 15 negatives half a point.
+# for each so many words, up to a limit. Without that, replicas score a point lower.
 WORDS_A_HALF, MOST_HALVES = 10_000, 3
 SPARED = 0.75  # of a thread's own copy, left out of the damping. Two threads would score half a point lower
 
