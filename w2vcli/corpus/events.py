@@ -19,7 +19,8 @@ from w2vcli.base.machine import usable_memory
 from w2vcli.base.progress import log
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import display_name
-from w2vcli.base.tables.reader import FIRST_MEMORY_LIMIT, Table, open_table
+from w2vcli.base.tables.opening import open_table
+from w2vcli.base.tables.reader import FIRST_MEMORY_LIMIT, Table
 from w2vcli.base.tables.times import sort_keys
 from w2vcli.base.threads import MAX_FILE_THREADS
 from w2vcli.base.tokens import TOKEN_END

@@ -18,7 +18,8 @@ from w2vcli.base.files import PathLike
 from w2vcli.base.reading import Reading
 from w2vcli.base.streams import STDIN, open_bytes
 from w2vcli.base.tables.layout import SAMPLE_SIZE, TITLE_ROWS, find_layout, is_parquet, json_keys
-from w2vcli.base.tables.reader import open_table, place_of
+from w2vcli.base.tables.opening import open_table
+from w2vcli.base.tables.reader import place_of
 from w2vcli.corpus.sources import PIECE_SIZE, BadText, list_text
 from w2vcli.corpus.tokenizer import SENTENCE_END
 

@@ -14,7 +14,7 @@ from w2vcli.base.progress import log
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.streams import STDIN, display_name
-from w2vcli.base.tables.reader import list_names
+from w2vcli.base.tables.layout import list_names
 from w2vcli.corpus.arrays import Numbers, holds_integer_lists, integer_batches
 from w2vcli.corpus.events import event_text
 from w2vcli.corpus.sources import PIECE_SIZE, file_text, list_text, short_text

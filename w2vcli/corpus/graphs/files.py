@@ -15,7 +15,8 @@ from w2vcli.base.reading import Reading
 from w2vcli.base.settings import MAX_TOKEN_BYTES
 from w2vcli.base.streams import STDIN, display_name, open_bytes
 from w2vcli.base.tables.layout import is_parquet, json_keys
-from w2vcli.base.tables.reader import MAX_ROW_BYTES, Column, open_table
+from w2vcli.base.tables.opening import open_table
+from w2vcli.base.tables.reader import MAX_ROW_BYTES, Column
 from w2vcli.base.threads import MAX_FILE_THREADS, in_order
 from w2vcli.base.walking import Walking
 from w2vcli.corpus.graphs.building import Edges, bad_weight
