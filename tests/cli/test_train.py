@@ -68,7 +68,6 @@ def test_the_first_commands_run_as_typed(w2v):
         (TEXT, ["c", "-o", "v", "--save-model", "v.checkpoint"], 2, "where the checkpoint goes"),
         (TEXT, ["c", "--format", "numpy"], 2, "Name the output with -o"),
         (TEXT, [".", "-o", "v.bin"], 1, "part of the corpus"),
-        (TEXT, ["c", "--dim", 60_000, "--subwords", "--format", "text", "--buckets", 400_000_000], 1, "of memory"),
         ("a b,c\n" * 9, ["c", "--delimiter", ",", "-o", "v.bin"], 1, "binary format can't hold 'a b'"),
     ],
     ids=lambda value: repr(value)[:40],
@@ -82,6 +81,12 @@ def test_a_mistake_gets_one_message_and_loses_nothing(w2v, text, args, status, c
     assert cause in result.stderr
     assert result.stderr.count("Error:") == 1
     assert {name: Path(name).read_bytes() for name in names()} == before
+
+
+@pytest.mark.usefixtures("text8")
+def test_a_model_beyond_the_memory_is_refused(w2v, monkeypatch):
+    monkeypatch.setattr("w2vcli.base.machine.usable_memory", lambda: 10**8)
+    assert "of memory, and 100.0 MB is free. Lower --dim" in w2v("train", "--dim", 60_000, status=1).stderr
 
 
 @pytest.mark.usefixtures("text8")

@@ -13,6 +13,7 @@ import w2vcli
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.corpus import averages, store
 from w2vcli.runs.embedding import embed
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.subwords import Subwords
 from w2vcli.vectors.vectors import Vectors
@@ -121,7 +122,7 @@ def test_chunks_threads_and_the_disk_change_nothing(monkeypatch, tmp_path):
 
 
 def test_unseen_words_get_vectors_from_subwords():
-    subwords = Subwords(4, 5, np.random.default_rng(0).random((30, 4), np.float32))
+    subwords = Subwords(4, 5, Buckets.dense(30), np.random.default_rng(0).random((30, 4), np.float32))
     vectors = Vectors(WORDS, np.eye(4), subwords)
     expected = [vectors[["cat", "kitten"]].mean(axis=0), np.zeros(4)]
     assert embed(vectors, texts=["cat kitten x", "x"]).matrix == pytest.approx(np.array(expected))

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from w2vcli.base.errors import SettingsError, UnknownWordError, W2VError
 from w2vcli.base.reading import Reading
 from w2vcli.vectors import products, queries, selection, spelling
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.formats.model import write_model
 from w2vcli.vectors.model import Model
 from w2vcli.vectors.subwords import Subwords
@@ -160,7 +161,7 @@ def test_a_caught_error_searches_for_no_suggestions(vectors, monkeypatch):
 
 
 def test_unseen_words_get_vectors_from_subwords(vectors):
-    subwords = Subwords(3, 4, random_vectors(50, 20).matrix)
+    subwords = Subwords(3, 4, Buckets.dense(50), random_vectors(50, 20).matrix)
     vectors = Vectors(vectors.words, vectors.matrix, subwords)
     assert "unseen" not in vectors
     assert vectors.neighbors("unseen") == vectors.neighbors(subwords.vector("unseen"))

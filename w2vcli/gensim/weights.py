@@ -16,6 +16,7 @@ from w2vcli.training.cpu import tuning
 from w2vcli.training.cpu.engines import Hogwild
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.trainer import DIVERGED_VALUE
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.huffman import Tree
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -106,7 +107,8 @@ class Weights:
             buckets=len(inputs[-1].rows),
         ).resolved(len(tokens))
         noise = np.diff(model.cum_table, prepend=0) / model.cum_table[-1] if model.negative else None
-        given = Given(keep_shares(model), _tree(wv) if model.hs else None, noise, components, summed)
+        tree = _tree(wv) if model.hs else None
+        given = Given(keep_shares(model), tree, noise, components, Buckets.dense(settings.buckets), summed)
         algorithm = Algorithm(Vocabulary(wv.index_to_key, counts), settings, given=given)
         algorithm.terms.rates[:] = np.concatenate([np.ravel(locks)[rows % len(locks)] for _, rows, locks in self.parts])
 

@@ -53,7 +53,7 @@ def _train_all(
 
     Each run takes a thread, which is quicker than sharing one run and repeats exactly, unless memory is short.
     """
-    shape = Shape.of(len(units.corpus.vocabulary), settings)
+    shape = Shape.of(len(units.corpus.vocabulary), settings, settings.buckets * settings.subwords)  # at most
     need = 4 * ((shape.rows + shape.result_rows) * shape.width + len(units.corpus.tokens))
     at_once = max(min(threads, usable_memory() // (2 * need)), 1)
     done, stop = [0.0] * (runs + 1), Event()

@@ -11,6 +11,7 @@ from w2vcli.training import constants, row_terms
 from w2vcli.training.row_terms import RowTerms
 from w2vcli.training.sampling import negative_probabilities
 from w2vcli.training.shape import Shape
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.huffman import Tree, build_tree
 from w2vcli.vectors.subwords import ngram_buckets
 from w2vcli.vectors.vocabulary import Vocabulary, keep_probabilities
@@ -37,6 +38,7 @@ class Given(NamedTuple):
     tree: Tree | None = None
     noise: NDArray[np.float64] | None = None
     components: tuple[NDArray, NDArray[np.int32]] | None = None
+    buckets: Buckets | None = None  # without `components`, those that the words need are added
     summed: bool = False  # CBOW sums its context and divides the gradient, in place of averaging it
 
 
@@ -50,9 +52,10 @@ class Algorithm:
     def __init__(
         self, vocabulary: Vocabulary, settings: Settings, evidence: Evidence | None = None, given: Given | None = None
     ) -> None:
-        self.settings, self.shape = settings, Shape.of(len(vocabulary), settings)
-        shape, counts, given = self.shape, vocabulary.counts, given or Given()
-        self.summed = given.summed
+        counts, given = vocabulary.counts, given or Given()
+        self.settings, self.summed = settings, given.summed
+        self.buckets, self.component_starts, self.components = _components(vocabulary, settings, given)
+        self.shape = shape = Shape.of(len(vocabulary), settings, self.buckets.rows)
 
         self.keep = keep_probabilities(counts, settings.sample) if given.keep is None else given.keep
         self.kept = float(np.sum(self.keep * counts) / counts.sum())  # the share of all tokens
@@ -86,7 +89,6 @@ class Algorithm:
         exact = settings.softmax or settings.independent_negatives
         self.overlapped = not exact and max(hottest * (1 if settings.cbow else batch), 1) * haste <= 1
         self.uses[: shape.words] = self.targets * min(self.mean_contexts, self.batch)
-        self.component_starts, self.components = given.components or _components(vocabulary, settings)
         self.moves: NDArray[np.float64] | None = None  # in an update, the part of its move that each row keeps
         self.terms = self._row_terms(evidence or Evidence.of_new_model(counts))
 
@@ -139,10 +141,14 @@ class Algorithm:
         return RowTerms(rates, decays, biases)
 
 
-def _components(vocabulary: Vocabulary, settings: Settings) -> tuple[NDArray, NDArray[np.int32]]:
-    """Word w's vector is the mean of rows[starts[w]:starts[w + 1]]. Both are empty if every word is just its row."""
-    words = len(vocabulary)
+def _components(vocabulary: Vocabulary, settings: Settings, given: Given) -> tuple[Buckets, NDArray, NDArray[np.int32]]:
+    """Word w's vector is the mean of rows[starts[w]:starts[w + 1]]. All are empty if every word is just its row."""
     if not settings.subwords:
-        return np.zeros(0, np.int64), np.zeros(0, np.int32)
-    starts, buckets = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
-    return starts + np.arange(words + 1), np.insert(buckets + words, starts[:-1], np.arange(words, dtype=np.int32))
+        return Buckets.dense(0), np.zeros(0, np.int64), np.zeros(0, np.int32)
+    words, buckets = len(vocabulary), given.buckets or Buckets.unused(settings.buckets)
+    if given.components:
+        return buckets, *given.components
+    starts, ids = ngram_buckets(vocabulary.words, settings.min_n, settings.max_n, settings.buckets)
+    buckets = buckets.using(ids)
+    rows = np.insert(buckets.rows_of(ids) + words, starts[:-1], np.arange(words, dtype=np.int32))
+    return buckets, starts + np.arange(words + 1), rows

@@ -119,7 +119,10 @@ class Inheritance:
         """Copy what the earlier model has learnt."""
         for matrix, places, rows in self._rows():
             model.matrices[matrix][places] = rows
-        if model.settings.subwords and not self.earlier.outline.settings.subwords:
+        old, new = self.earlier.outline.subwords, model.subwords
+        if old and new:  # a bucket that gets a row of its own starts from the one that it shared
+            new.rows[len(old.rows) :] = new.rows[old.buckets.rows_of(new.buckets.used[len(old.buckets.used) :])]
+        elif new:
             seen = np.zeros(len(model.input_vectors), np.float32)
             _share_with_ngrams(model.input_vectors, algorithm.component_starts, algorithm.components, self.places, seen)
 

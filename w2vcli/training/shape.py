@@ -23,8 +23,8 @@ class Shape:
     result_rows: int  # the finished vectors, where they are not the input rows themselves
 
     @classmethod
-    def of(cls, words: int, settings: Settings) -> "Shape":
-        inputs = words + settings.buckets * settings.subwords
+    def of(cls, words: int, settings: Settings, ngram_rows: int) -> "Shape":
+        inputs = words + ngram_rows
         outputs = words * bool(settings.negative or settings.softmax)
         return cls(
             words,

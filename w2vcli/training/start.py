@@ -8,6 +8,7 @@ from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
 from w2vcli.base.threads import in_order
 from w2vcli.training import constants
+from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.schedule import START, random_key
 from w2vcli.training.shape import Shape
 from w2vcli.vectors.model import Model
@@ -16,11 +17,11 @@ from w2vcli.vectors.vocabulary import Vocabulary
 ROWS_AT_A_TIME = 1 << 16
 
 
-def view_model(matrix: NDArray[np.float32], vocabulary: Vocabulary, settings: Settings, reading: Reading) -> Model:
+def view_model(matrix: NDArray[np.float32], vocabulary: Vocabulary, algorithm: Algorithm, reading: Reading) -> Model:
     """The model that lives in an engine's matrix. Nothing is copied."""
-    shape = Shape.of(len(vocabulary), settings)
+    shape, used = algorithm.shape, algorithm.buckets.used if len(algorithm.buckets.used) else None
     inputs, forks, outputs = np.split(matrix[: shape.rows, : shape.dim], [shape.inputs, shape.first_output])
-    return Model(vocabulary, settings, reading, inputs, outputs, forks[::-1])
+    return Model(vocabulary, algorithm.settings, reading, inputs, outputs, forks[::-1], used_buckets=used)
 
 
 def randomise(matrix: NDArray[np.float32], shape: Shape, settings: Settings, threads: int = 1) -> None:

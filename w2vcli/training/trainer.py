@@ -15,12 +15,11 @@ from w2vcli.base.reading import Reading
 from w2vcli.base.settings import CLASSIC, Settings
 from w2vcli.corpus import LINE_END, Corpus
 from w2vcli.training import constants, start
-from w2vcli.training.algorithm import Algorithm, Evidence
+from w2vcli.training.algorithm import Algorithm, Evidence, Given
 from w2vcli.training.cpu import tuning
 from w2vcli.training.cpu.engines import NOTHING, REPLICAS, Engine, Hogwild, Replicas
 from w2vcli.training.further import Inheritance
 from w2vcli.training.schedule import Schedule
-from w2vcli.training.shape import Shape
 from w2vcli.vectors.model import Model, ModelStream
 
 if TYPE_CHECKING:
@@ -84,12 +83,14 @@ class Trainer:
         vocabulary, tokens = corpus.vocabulary, corpus.tokens
         _require_pairs(corpus)
         self.settings = settings = start.complete(settings, vocabulary.counts, None if earlier else corpus.tokens_kept)
-        shape = Shape.of(len(vocabulary), settings)
-        shape.require_room()
         self._inheritance = inheritance = Inheritance(earlier, vocabulary, settings) if earlier else None
         in_corpus = vocabulary.counts * (corpus.tokens_kept / vocabulary.counts.sum())  # --vocab may be of other text
         evidence = inheritance.evidence() if inheritance else Evidence.of_new_model(in_corpus)
-        self.algorithm = algorithm = Algorithm(vocabulary, settings, evidence)
+        before = resumed[0] if resumed else earlier
+        subwords = before.outline.subwords if before else None
+        given = Given(buckets=subwords.buckets if subwords else None)
+        self.algorithm = algorithm = Algorithm(vocabulary, settings, evidence, given)
+        algorithm.shape.require_room()
         most = tuning.most_threads(algorithm, len(tokens))
         self.threads = threads = min(threads or choose_threads(None), most)
         if cluster:
@@ -113,14 +114,14 @@ class Trainer:
         else:
             self.engine = (Replicas if settings.reproducible else Hogwild)(algorithm, tokens, schedule, threads, slots)
             self.engine.train(NOTHING)  # compiles or loads the kernels now, while there is nothing to lose
-        self._model = model = start.view_model(self.engine.matrix, vocabulary, settings, reading)
+        self._model = model = start.view_model(self.engine.matrix, vocabulary, algorithm, reading)
         if resumed:
             for matrix, first, rows in resumed[0].blocks():
                 model.matrices[matrix][first : first + len(rows)] = rows
             saved = resumed[0].outline
             self._model = replace(model, held_center=saved.held_center, subtracts_mean=saved.subtracts_mean)
         else:
-            start.randomise(self.engine.matrix, shape, settings, threads)
+            start.randomise(self.engine.matrix, algorithm.shape, settings, threads)
             if inheritance:
                 inheritance.carry_over(model, algorithm)
                 if settings.freeze and (old := inheritance.earlier.outline).settings.center:

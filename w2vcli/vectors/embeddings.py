@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.base.errors import W2VError
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.subwords import Subwords
 
 
@@ -44,7 +45,8 @@ class Embeddings:
             raise W2VError("Two keys are spelt alike, as 7 and '7' are, and would become one word. Rename one of them.")
         subwords = None
         if getattr(keyed, "bucket", 0):
-            subwords = Subwords(keyed.min_n, keyed.max_n, np.array(keyed.vectors_ngrams, np.float32))
+            ngrams = np.array(keyed.vectors_ngrams, np.float32)
+            subwords = Subwords(keyed.min_n, keyed.max_n, Buckets.dense(len(ngrams)), ngrams)
         made = cls(words, keyed.vectors[rows], subwords)
         counts = np.array(keyed.expandos.get("count", ()), np.int64)
         made_up = np.array_equal(counts, np.arange(len(counts), 0, -1))  # as gensim does for a file with none
@@ -57,7 +59,9 @@ class Embeddings:
         from gensim.models.fasttext import FastTextKeyedVectors, KeyedVectors
 
         if subwords := self.subwords:
-            keyed = FastTextKeyedVectors(self.dim, subwords.min_n, subwords.max_n, len(subwords.rows), len(self.words))
+            keyed = FastTextKeyedVectors(
+                self.dim, subwords.min_n, subwords.max_n, subwords.buckets.count, len(self.words)
+            )
         else:
             keyed = KeyedVectors(self.dim)
         keyed.index_to_key, keyed.next_index = list(self.words), len(self.words)
@@ -65,7 +69,7 @@ class Embeddings:
         if self.counts is not None:
             keyed.expandos["count"] = self.counts.astype(np.int64)
         if subwords:  # gensim saves only the parts, so a word's own row is whatever makes their mean its vector
-            keyed.vectors_ngrams = subwords.centering(subwords.rows) if subwords.centering else subwords.rows.copy()
+            keyed.vectors_ngrams = subwords.dense_rows()
             keyed.recalc_char_ngram_buckets()
             keyed.adjust_vectors()
             parts = np.array([len(buckets) + 1 for buckets in keyed.buckets_word], np.float32)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli.base.reading import Reading
 from w2vcli.base.settings import Settings
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.centering import Centering
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.subwords import Subwords
@@ -25,12 +26,13 @@ class Model:
     vocabulary: Vocabulary
     settings: Settings
     reading: Reading
-    input_vectors: NDArray[np.float32]  # a row per word, then, with subwords, a row per n-gram bucket
+    input_vectors: NDArray[np.float32]  # a row per word, then, with subwords, those of the n-grams' buckets
     output_vectors: NDArray[np.float32]  # a row per word, for negative sampling and full softmax
     fork_vectors: NDArray[np.float32]  # a row per fork of the Huffman tree, the root first
     held_center: NDArray[np.float32] | None = None  # stands for the mean, so that frozen vectors don't shift
     subtracts_mean: bool = False  # see `Centering`
     assumed_counts: NDArray[np.int64] | None = None  # by word, beside its count: for rows that began as plain vectors
+    used_buckets: NDArray[np.int32] | None = None  # see `Buckets`. With none, each bucket has a row
 
     @classmethod
     def from_rows(cls, words: list[str], matrix: NDArray[np.float32]) -> "Model":
@@ -40,8 +42,9 @@ class Model:
 
     @property
     def subwords(self) -> Subwords | None:
-        buckets = self.input_vectors[len(self.vocabulary) :]
-        return Subwords(self.settings.min_n, self.settings.max_n, buckets) if len(buckets) else None
+        settings, rows, used = self.settings, self.input_vectors[len(self.vocabulary) :], self.used_buckets
+        buckets = Buckets.dense(len(rows)) if used is None else Buckets(settings.buckets, len(rows) - len(used), used)
+        return Subwords(settings.min_n, settings.max_n, buckets, rows) if len(rows) else None
 
     @property
     def matrices(self) -> tuple[NDArray[np.float32], ...]:

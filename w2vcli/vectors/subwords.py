@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.centering import Centering
 
 LINE_END = "</s>"  # fastText gives this word no n-grams
@@ -70,15 +71,21 @@ def ngram_buckets(
 
 @dataclass(frozen=True, eq=False)
 class Subwords:
-    """A row for each hash bucket of the n-grams of `min_n` to `max_n` characters.
+    """The rows of the hash buckets of the n-grams of `min_n` to `max_n` characters.
 
     `centering`, if given, counts as applied to every row, which saves a copy of them all.
     """
 
     min_n: int
     max_n: int
+    buckets: Buckets
     rows: NDArray[np.float32]
     centering: Centering | None = None
+
+    def dense_rows(self, part: slice = slice(None)) -> NDArray[np.float32]:
+        """A new row for each bucket, or for a part of them, as fastText and gensim keep them."""
+        rows = self.rows[self.buckets.rows_of(np.arange(*part.indices(self.buckets.count)))]
+        return self.centering(rows) if self.centering else rows
 
     def vector(self, word: str) -> NDArray[np.float32] | None:
         """The vector of a word that has no row of its own, or None if it has no n-grams either."""
@@ -87,8 +94,8 @@ class Subwords:
 
     def sums(self, words: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """For each word, the sum of its n-grams' rows, and in a column, how many they are."""
-        starts, ids = ngram_buckets(words, self.min_n, self.max_n, len(self.rows))
-        counts = np.diff(starts)
+        starts, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets.count)
+        counts, ids = np.diff(starts), self.buckets.rows_of(ids)
         sums = np.zeros((len(words), self.rows.shape[1]), np.float32)
         for count in set(counts.tolist()) - {0}:  # words with equally many n-grams make one rectangular gather
             alike = np.flatnonzero(counts == count)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from w2vcli.base.errors import W2VError
 from w2vcli.vectors import subwords
+from w2vcli.vectors.buckets import Buckets
 from w2vcli.vectors.formats.reader import read_as_model
 from w2vcli.vectors.formats.targets import estimate_size
 from w2vcli.vectors.formats.writer import write_fasttext, write_vectors
@@ -51,7 +52,7 @@ def test_ngrams_equal_gensims_across_batches(monkeypatch):
 
 
 def test_words_with_no_ngrams(make_model):
-    assert Subwords(5, 6, np.ones((9, 2), np.float32)).vector("ab") is None
+    assert Subwords(5, 6, Buckets.dense(9), np.ones((9, 2), np.float32)).vector("ab") is None
     model = make_model(buckets=100)
     assert np.array_equal(Vectors.of(model)["</s>"], model.input_vectors[1])
 

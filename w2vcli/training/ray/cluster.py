@@ -189,7 +189,8 @@ def _uses(algorithm: Algorithm, corpus: Corpus) -> NDArray[np.float32]:
     counts = np.zeros(len(vocabulary) + 1, np.int64)
     for first in range(0, len(tokens), step):
         counts += np.bincount(tokens[first : first + step] - LINE_END, minlength=len(counts))
-    given = Given(algorithm.keep, algorithm.tree, algorithm.noise, (algorithm.component_starts, algorithm.components))
+    components = algorithm.component_starts, algorithm.components
+    given = Given(algorithm.keep, algorithm.tree, algorithm.noise, components, algorithm.buckets)
     return Algorithm(replace(vocabulary, counts=counts[1:]), algorithm.settings, given=given).uses
 
 

@@ -41,7 +41,7 @@ def describe(path: PathLike, *, limit: int | None = None, on_progress: OnProgres
         "invalid_utf8_words": len(re.findall("[\udc80-\udcff].*", lines)),
     }
     if subwords := model.subwords:
-        facts["subwords"] = {"min_n": subwords.min_n, "max_n": subwords.max_n, "buckets": len(subwords.rows)}
+        facts["subwords"] = {"min_n": subwords.min_n, "max_n": subwords.max_n, "buckets": subwords.buckets.count}
     if contents.format in ("model", "fasttext"):
         settings = asdict(model.settings) | asdict(model.reading)
         settings["use_phrases"] = len(model.reading.use_phrases or ()) or None

@@ -148,7 +148,7 @@ def _write_dictionary(file: BinaryIO, model: Model, subwords: Subwords | None) -
     """Everything up to the first input row."""
     settings, words = model.settings, model.vocabulary.words
     counts = model.vocabulary.counts.clip(min=1).tolist()  # fastText divides by their sum
-    buckets, min_n, max_n = (len(subwords.rows), subwords.min_n, subwords.max_n) if subwords else (0, 0, 0)
+    buckets, min_n, max_n = (subwords.buckets.count, subwords.min_n, subwords.max_n) if subwords else (0, 0, 0)
     header = Header(
         magic=FASTTEXT_MAGIC,
         version=VERSION,
@@ -176,6 +176,12 @@ def _write_dictionary(file: BinaryIO, model: Model, subwords: Subwords | None) -
     file.write(SHAPE.pack(False, len(words) + buckets, settings.dim))
 
 
+def _write_buckets(file: BinaryIO, subwords: Subwords | None) -> None:
+    if subwords:
+        for block in blocks(subwords.buckets.count, subwords.rows[0].nbytes):
+            write_rows(file.write, subwords.dense_rows(block))
+
+
 def _write_outputs(file: BinaryIO, model: Model) -> None:
     """fastText needs a row for each word. Our fork rows would be wrong under its tree, so they become zeros."""
     shape = (len(model.vocabulary), model.settings.dim)
@@ -186,7 +192,8 @@ def _write_outputs(file: BinaryIO, model: Model) -> None:
 def write(file: BinaryIO, model: Model) -> None:
     """The rows are as trained, never centered, since they can be trained further."""
     _write_dictionary(file, model, model.subwords)
-    write_rows(file.write, model.input_vectors)
+    write_rows(file.write, model.input_vectors[: len(model.vocabulary)])
+    _write_buckets(file, model.subwords)
     _write_outputs(file, model)
 
 
@@ -201,6 +208,5 @@ def write_bare(file: BinaryIO, vectors: Embeddings) -> None:
             sums, counts = subwords.sums(vectors.words[block])
             rows = rows * (counts + 1) - sums
         write_rows(file.write, rows)
-    if subwords:
-        write_rows(file.write, subwords.rows, subwords.centering)
+    _write_buckets(file, subwords)
     _write_outputs(file, model)

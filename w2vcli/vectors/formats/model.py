@@ -25,7 +25,8 @@ VERSION = 2
 MAX_HEADER_BYTES = 1 << 30  # phrases take about 60 bytes each
 PREFIX = struct.Struct("<8sII")  # the magic, the version, and the length of the header
 UPGRADE = "Upgrade w2v to read it."
-_VERSION_1 = {"held_center": None, "subtracts_mean": True, "assumed_counts": 0, "pending": 0}  # what it leaves unsaid
+# What a header means if it doesn't say, as those of version 1 don't.
+_UNSAID = {"held_center": None, "subtracts_mean": True, "assumed_counts": 0, "pending": 0, "used_buckets": 0}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Header:
     subtracts_mean: bool
     assumed_counts: int  # how many: none, or one for each word
     pending: int
+    used_buckets: int
 
 
 def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None, like: Iterable[Path] = ()) -> None:
@@ -52,11 +54,12 @@ def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None,
     none = np.zeros(0, np.int64)
     assumed, pending = none if model.assumed_counts is None else model.assumed_counts, model.vocabulary.pending
     hashes, pending_counts = pending or (none, none)
+    used = none if model.used_buckets is None else model.used_buckets
     inputs, outputs, forks = map(len, model.matrices)
     center = None if model.held_center is None else model.held_center.tolist()
     header = Header(
         model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center,
-        model.subtracts_mean, len(assumed), len(hashes),
+        model.subtracts_mean, len(assumed), len(hashes), len(used),
     )  # fmt: skip
     text = json.dumps(asdict(header), default=Phrases.stored).encode()
     digest = xxhash.xxh3_64()
@@ -69,7 +72,7 @@ def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None,
         write(PREFIX.pack(MODEL_MAGIC, VERSION, len(text)) + text)
         write(digest.digest())
         write(words)
-        for numbers in (model.vocabulary.counts, assumed, hashes, pending_counts):
+        for numbers in (model.vocabulary.counts, assumed, hashes, pending_counts, used):
             write(numbers.astype("<i8").tobytes())
         for matrix in model.matrices:
             write_rows(write, matrix)
@@ -92,11 +95,12 @@ class _Reader:
         text = source.exactly(size)
         self._verify("header")
         try:
-            stored = (_VERSION_1 if version == 1 else {}) | json.loads(text)
+            stored = _UNSAID | json.loads(text)
             stored |= {"settings": self._options(Settings, stored), "reading": self._options(Reading, stored)}
             self.header = header = Header(**{field.name: stored[field.name] for field in fields(Header)})
             sizes = (header.words, header.word_bytes, header.input_rows, header.output_rows, header.fork_rows)
-            if not all(type(size) is int and size >= 0 for size in (*sizes, header.assumed_counts, header.pending)):
+            lists = (header.assumed_counts, header.pending, header.used_buckets)
+            if not all(type(size) is int and size >= 0 for size in (*sizes, *lists)):
                 raise ValueError("a size is no count")
             if header.input_rows < header.words or {header.output_rows, header.assumed_counts} - {0, header.words}:
                 raise ValueError("the matrices don't fit the words")
@@ -143,14 +147,18 @@ class _Reader:
             or has_repeats(words)
         ):
             raise source.error(f"there is no list of {header.words:,} distinct words", offset=start)
-        counts, assumed, hashes, pending = map(
-            self._numbers, (header.words, header.assumed_counts, *[header.pending] * 2)
+        counts, assumed, hashes, pending, used = map(
+            self._numbers, (header.words, header.assumed_counts, *[header.pending] * 2, header.used_buckets)
         )
+        shared = header.input_rows - header.words - len(used)
+        if len(used) and not (shared > 0 and 0 <= used.min() <= used.max() < header.settings.buckets):
+            raise source.error("the n-grams' buckets don't fit their rows", offset=source.offset - used.nbytes)
         vocabulary = Vocabulary(words, counts, Pending(hashes.view(np.uint64), pending) if header.pending else None)
         sizes = (header.input_rows, header.output_rows, header.fork_rows)
         inputs, outputs, forks = (np.broadcast_to(np.float32(np.nan), (rows, header.settings.dim)) for rows in sizes)
         extras = (self.center, bool(header.subtracts_mean), assumed if len(assumed) else None)
-        return Model(vocabulary, header.settings, header.reading, inputs, outputs, forks, *extras)
+        model = Model(vocabulary, header.settings, header.reading, inputs, outputs, forks, *extras)
+        return replace(model, used_buckets=used.astype(np.int32)) if len(used) else model
 
     def end(self) -> None:
         self._verify("model")

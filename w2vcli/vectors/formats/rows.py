@@ -46,13 +46,10 @@ def packed(matrix: Matrix, block: slice) -> Matrix:
     return rows
 
 
-def write_rows(
-    write: Callable[[memoryview], object], matrix: Matrix, change: Callable[[Matrix], Matrix] | None = None
-) -> None:
-    """Pass on a matrix of any strides as raw rows, after a `change`, with no copy of the whole."""
+def write_rows(write: Callable[[memoryview], object], matrix: Matrix) -> None:
+    """Pass on a matrix of any strides as raw rows, with no copy of the whole."""
     for block in blocks(len(matrix), 4 * matrix.shape[1]):
-        rows = packed(matrix, block)
-        write((change(rows) if change else rows).data.cast("B"))
+        write(packed(matrix, block).data.cast("B"))
 
 
 def write_lines(file: BinaryIO, words: Iterable[str]) -> None:

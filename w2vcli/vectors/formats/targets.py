@@ -7,6 +7,7 @@ from pathlib import Path
 from w2vcli.base.errors import SettingsError, W2VError
 from w2vcli.base.files import PathLike, is_stream
 from w2vcli.base.streams import COMPRESSIONS
+from w2vcli.vectors.buckets import SHARED_ROWS
 from w2vcli.vectors.formats import FORMATS, TABLE_SEPARATORS
 from w2vcli.vectors.formats.names import check_words
 from w2vcli.vectors.formats.rows import encode
@@ -62,6 +63,7 @@ def estimate_size(format: str, words: Sequence[str], dim: int, buckets: int = 0)
     """An upper bound on the bytes written. `format` may also be "model". Only that and "fasttext" store buckets."""
     matrices = {"fasttext": 2, "model": 3}.get(format, 1)
     rows = matrices * len(words) + (buckets if matrices > 1 else 0) + (format in TABLE_SEPARATORS)
+    listed = 8 * buckets + 4 * dim * min(buckets, SHARED_ROWS) if format == "model" else 0
     number = 16 if format in ("text", "glove", "projector", *TABLE_SEPARATORS) else 4
     spelling = {"model": 6, "numpy": 4, "csv": 2, "tsv": 2}.get(format, 1)  # JSON's escapes, UTF-32, and quotes
-    return 4096 + spelling * len(encode("".join(words))) + 16 * len(words) + rows * dim * number
+    return 4096 + spelling * len(encode("".join(words))) + 16 * len(words) + rows * dim * number + listed
