@@ -1,6 +1,7 @@
 """Writing files so that a crash, a full disk or a second run never damages them."""
 
 import errno
+import io
 import os
 import shutil
 import stat
@@ -8,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from w2vcli.base.errors import W2VError
 from w2vcli.base.progress import log
@@ -17,6 +18,7 @@ PathLike = str | os.PathLike[str]
 
 _STANDARD = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 _MAX_LINKS = 40
+_RELEASE_BYTES = 1 << 25
 
 
 def cache_folder() -> Path:
@@ -157,18 +159,35 @@ def remove(path: Path) -> None:
         file.unlink(missing_ok=True)
 
 
+class _Flowing(io.FileIO):
+    """Sends a long file to the disk as it grows, and gives back the memory of what has arrived there.
+
+    New memory is slow to get in a virtual machine. A slow disk lags behind, so its file stays cached.
+    """
+
+    _held = 0
+
+    def write(self, data: Any) -> int:
+        self._held += (size := super().write(data))
+        if self._held > _RELEASE_BYTES and sys.platform == "linux":
+            self._held = 0
+            with suppress(OSError):  # it is only advice
+                os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return size
+
+
 def _create(partial: Path, path: Path, like: Iterable[Path]) -> BinaryIO:
     """A new file with the permissions of `path`, less any that one of `like` withholds from other users."""
     olds = [file.stat() for file in (path, *like) if file.is_file()]
     if not olds:
-        return partial.open("xb")
+        return io.BufferedWriter(_Flowing(partial, "x"))
     if path.is_file():
         mode = stat.S_IMODE(olds[0].st_mode)
     else:  # what the umask allows; asking for the umask would change it for a moment
         partial.touch(exist_ok=False)
         mode = stat.S_IMODE(partial.stat().st_mode)
         partial.unlink()
-    file = open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+    file = io.BufferedWriter(_Flowing(partial, "x", opener=lambda name, flags: os.open(name, flags, 0o600)))
     with suppress(OSError, AttributeError):  # we may not be in that group, and Windows has none
         os.chown(partial, -1, olds[0].st_gid)
     group = os.fstat(file.fileno()).st_gid
