@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from w2vcli.training.cpu.step import GROUP
+
 
 def hidden(matrix, inputs, cbow):
     return matrix[inputs].mean(axis=0, keepdims=True) if cbow else matrix[inputs]
@@ -22,6 +24,8 @@ def score(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None
 
     `terms` has each row's rate, decay and bias. The `chosen` input decays in the place of all.
     """
+    agrees = (outputs != outputs[0]) | (labels == labels[0])
+    outputs, labels = outputs[agrees], labels[agrees]
     rates, decays, biases = terms or (np.ones(len(matrix)), np.zeros(len(matrix)), np.zeros(len(matrix)))
     scored = hidden(matrix, inputs, cbow)
     scores = scored @ matrix[outputs].T + hidden(biases[:, None], inputs, cbow)
@@ -33,9 +37,9 @@ def score(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None
     g = rate * (labels - odds / (odds.sum(axis=1, keepdims=True) if softmax else 1 + odds))
 
     def update():
-        for first in range(0, len(g), 4):  # four inputs at a time
-            group = inputs if cbow else inputs[first : first + 4]
-            x, own = scored if cbow else matrix[group], g[first : first + 4]
+        for first in range(0, len(g), GROUP):
+            group = inputs if cbow else inputs[first : first + GROUP]
+            x, own = scored if cbow else matrix[group], g[first : first + GROUP]
             gradient = np.zeros_like(x)
             for k, output in enumerate(outputs):  # row by row, which matters only for a negative that was drawn twice
                 gradient += np.outer(own[:, k], matrix[output])

@@ -35,7 +35,6 @@ def test_negatives_are_drawn_by_count_to_the_exponent(counts, exponent):
     words, labels, starts = decisions_for(counts, 1, 40_000, negative_exponent=exponent)
     expected = np.array(counts, float) ** exponent
     expected *= 200_000 / expected.sum()
-    expected[1] = 0  # the target is never its own negative
     drawn = np.bincount(words[labels == 0], minlength=len(counts))
     assert np.all(np.abs(drawn - expected) <= 5 * np.sqrt(expected))
     assert np.array_equal(np.flatnonzero(labels), starts[:-1])

@@ -77,11 +77,8 @@ def _list_pairs(work: Work, scratch: Scratch, block: int, key: int, sources: np.
         list_decisions(work.losses, bits(bits(~key, block), centre), batches.targets, count, decisions)
         for step in range(count):
             sources[found] = batches.inputs[step]
-            for k in range(words.shape[1]):  # a negative that was left out is marked by the target
-                at = decisions.starts[step] + k
-                listed = at < decisions.starts[step + 1]
-                row = decisions.entries[at] >> 1
-                words[found, k] = row - work.losses.first_output if listed else batches.targets[step]
+            for k in range(words.shape[1]):
+                words[found, k] = (decisions.entries[decisions.starts[step] + k] >> 1) - work.losses.first_output
             found += 1
     return found
 

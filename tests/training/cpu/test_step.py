@@ -32,13 +32,15 @@ take_one_step = kernel(_take_one_step)
 
 
 class Bench:
-    """A random model, on which the production kernel takes one step that the test spells out."""
+    """A random model, on which the production kernel takes one step that the test spells out.
 
-    def __init__(self, dim, cbow, softmax=False):
+    With a number of `negatives`, it is compiled for steps of just that many.
+    """
+
+    def __init__(self, dim, cbow, softmax=False, negatives=None):
         vocabulary = Vocabulary([str(word) for word in range(WORDS)], np.ones(WORDS, np.int64))
-        settings = Settings(
-            classic=True, dim=dim, cbow=cbow, softmax=softmax, negative=None if softmax else 40, window=20
-        )
+        loss = {"softmax": True} if softmax else {"hs": not negatives, "negative": negatives or 40}
+        settings = Settings(classic=True, dim=dim, cbow=cbow, window=20, **loss)
         self.algorithm = Algorithm(vocabulary, settings.resolved(WORDS))
         self.space = Workspace(self.algorithm, np.zeros(1, np.int32), 1, 16)
         self.matrix = self.space.work.matrix[: 2 * WORDS, :dim]
@@ -73,6 +75,19 @@ def test_a_logistic_step_matches_the_reference(cbow, dim, inputs, decisions):
     assert bench.step(inputs, outputs, labels, 0.1) == pytest.approx(loss, rel=1e-4, abs=1e-5)
     np.testing.assert_allclose(bench.matrix, expected, atol=2e-5)
     assert not bench.space.work.matrix[:, dim:].any()
+
+
+@pytest.mark.parametrize("cbow", [False, True])
+@pytest.mark.parametrize("negatives", [1, 5, 15, 20])
+def test_a_step_compiled_for_its_negatives_leaves_out_one_that_is_the_target(cbow, negatives):
+    bench, inputs = Bench(100, cbow, negatives=negatives), [3, 1, 3, 2, 7]
+    outputs, labels = WORDS + np.arange(1 + negatives), np.arange(1 + negatives) == 0
+    expected = bench.matrix.astype(float)
+    loss = reference.step(expected, inputs, outputs, labels, cbow, 0.1)
+    assert bench.step(inputs, outputs, labels, 0.1) == pytest.approx(loss, rel=1e-4)
+    loss = reference.step(expected, inputs, outputs[:-1], labels[:-1], cbow, 0.1)
+    assert bench.step(inputs, np.append(outputs[:-1], WORDS), labels, 0.1) == pytest.approx(loss, rel=1e-4, abs=1e-5)
+    np.testing.assert_allclose(bench.matrix, expected, atol=2e-5)
 
 
 @pytest.mark.parametrize("cbow", [False, True])
@@ -122,7 +137,7 @@ def test_forms_that_were_compiled_by_different_processes_stay_apart(tmp_path):
     """Numba names a function by a count of those before it, which is the same in each process."""
 
     def addresses(*widths):
-        forms = f"Form(width, True, False, 1, False, False, False) for width in {widths}"
+        forms = f"Form(width, True, False, True, 6, False, False, False) for width in {widths}"
         code = f"from w2vcli.training.cpu.steps import Form, address; print(*map(address, ({forms})))"
         environment = os.environ | {"W2V_CACHE": str(tmp_path)}
         return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True).stdout

@@ -72,6 +72,9 @@ class Value:
     def __lt__(self, other: Value | float) -> Value:
         return self._compare("<", other)
 
+    def differs(self, other: Value) -> Value:
+        return self._compare("!=", other)
+
     def where(self, condition: Value, otherwise: Value | float) -> Value:
         return self.new(self.builder.select(condition.ir, self.ir, self.alike(otherwise)))
 
@@ -227,23 +230,26 @@ class Code:
             builder.branch(after)
         builder.position_at_end(after)
 
-    def groups(self, total: Value, most: int) -> Iterator[tuple[Value, int]]:
+    def groups(self, total: Value | int, most: int) -> Iterator[tuple[Value, int]]:
         """Cover `range(total)` in groups of `most` and one smaller: yields each start, and a compile-time size."""
-        with self.loop(total, most) as start:
-            for size in self.cases(total - start, most):
-                yield start, size
+        if isinstance(total, Value):
+            with self.loop(total, most) as start:
+                for size in self.cases(total - start, most):
+                    yield start, size
+            return
+        if total >= most:
+            for start in self.turns(total // most * most, most):
+                yield start, most
+        if total % most:
+            yield self.number(total // most * most), total % most
 
     def strips(self, width: Value | int, most: int) -> Iterator[tuple[Value, range]]:
         """Cover a row in strips of up to `most` vectors: yields each first column, and the vectors' offsets from it."""
-        if isinstance(width, Value):
-            for start, size in self.groups(width // LANES, most):
-                yield start * LANES, range(0, size * LANES, LANES)
-            return
-        size = -(-width // LANES // -(-width // LANES // most)) * LANES  # as even as their number allows
-        for column in self.turns(width // size * size, size):
-            yield column, range(0, size, LANES)
-        if width % size:
-            yield self.number(width // size * size), range(0, width % size, LANES)
+        vectors = width // LANES
+        if isinstance(vectors, int):
+            most = -(-vectors // -(-vectors // most))  # as even as their number allows
+        for start, size in self.groups(vectors, most):
+            yield start * LANES, range(0, size * LANES, LANES)
 
 
 def emitted(function: Callable[..., Value | None]) -> Callable[..., Any]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
-from w2vcli.base.jit.simd import LANES, Code, Pointer, Value, copy, emitted, prefetch
+from w2vcli.base.jit.simd import copy, prefetch
 from w2vcli.training.constants import REUSE_GAP
 from w2vcli.training.sampling import draw_negatives
 
@@ -30,15 +30,9 @@ class Decisions(NamedTuple):
     entries: np.ndarray
 
 
-@emitted
-def _holds(code: Code, numbers: Pointer, start: Value, wanted: Value) -> Value:
-    """Whether the LANES numbers from `start` include `wanted`. None of them is negative."""
-    return ((numbers.load(start) ^ wanted.splat()) < 1).any()
-
-
 @inner
 def list_decisions(losses: Losses, key: int, targets: np.ndarray, count: int, decisions: Decisions) -> None:
-    """Fill `decisions` for `count` steps. A negative that equals the target is left out."""
+    """Fill `decisions` for `count` steps. The target comes first, so that a negative that equals it can be told."""
     entries, drawn, negatives = decisions.entries, decisions.drawn, losses.negatives
     period = REUSE_GAP * losses.reuse
     halvings = 0
@@ -53,23 +47,16 @@ def list_decisions(losses: Losses, key: int, targets: np.ndarray, count: int, de
         prefetch(losses.paths, losses.path_starts[np.uint64(targets[step])], 2 * 16)
     for step in range(count):
         target = targets[step]
+        if negatives:
+            entries[np.uint64(end)] = 2 * (losses.first_output + target) + 1
+            first = ((step >> halvings) * REUSE_GAP + (step & REUSE_GAP - 1)) * negatives
+            copy(entries, end + 1, drawn, first, negatives)
+            end += 1 + negatives
         if len(losses.path_starts):
             start = losses.path_starts[np.uint64(target)]
             depth = losses.path_starts[np.uint64(target + 1)] - start
             copy(entries, end, losses.paths, start, depth)
             end += depth
-        if negatives:
-            own = 2 * (losses.first_output + target)
-            entries[np.uint64(end)] = own + 1
-            end += 1
-            first = ((step >> halvings) * REUSE_GAP + (step & REUSE_GAP - 1)) * negatives
-            if negatives > LANES or _holds(drawn, first, own):
-                for at in range(first, first + negatives):
-                    entries[end] = drawn[at]
-                    end += drawn[at] != own
-            else:
-                copy(entries, end, drawn, first, negatives)
-                end += negatives
         for word in range(losses.softmax_words):
             entries[np.uint64(end + word)] = 2 * (losses.first_output + word) + (word == target)
         end += losses.softmax_words

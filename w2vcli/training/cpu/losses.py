@@ -41,7 +41,7 @@ def logistic(vectors: Iterable[Scores], rate: Value, odds: Pointer) -> None:
         against = _exponential(_flip(g.load(), signs))
         total = against + 1.0
         _multiply(odds, total.where(used, 1.0))
-        g.store(0, against * _flip(rate * -1.0, signs) / total)
+        g.store(0, (against * _flip(rate * -1.0, signs) / total).where(used, 0.0))
 
 
 def softmax(code: Code, vectors: Callable[[], Iterable[Scores]], inputs: int, rate: Value, odds: Pointer) -> None:

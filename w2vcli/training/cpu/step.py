@@ -14,7 +14,8 @@ All of g is found first. The inputs are then applied a group at a time, so that 
 ones have changed, as in the C program. So does a negative that is drawn twice. A row named twice gets both updates.
 Threads update shared rows without locks, on purpose.
 
-Rows are numbers in one matrix. A decision is 2 × row + label.
+Rows are numbers in one matrix. A decision is 2 × row + label. One that contradicts the step's first, as a negative that
+is the target does, is left out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,11 +24,10 @@ from functools import partial
 from typing import NamedTuple
 
 from w2vcli.base.jit.simd import LANES, REGISTERS, Code, Pointer, Value, sum_lanes
-from w2vcli.training.constants import MAX_INPUTS
 from w2vcli.training.cpu.losses import Scores, logistic, softmax
 from w2vcli.training.cpu.rows import BIAS, DECAY, RATE, TERMS, Rows
 
-PANEL = 16  # floats of g: some decisions of one input, or of two in turn
+GROUP = REGISTERS // 8  # inputs that update the output rows at once. More would not fit in the registers
 TILE = 8  # decisions scored at once, at most
 AHEAD = 48  # how far down the list of decisions rows are prefetched, at most. Longer steps need less
 
@@ -40,38 +40,21 @@ class Form(NamedTuple):
     width: int
     cbow: bool
     summed: bool  # see `Given`
-    group: int  # inputs that update the output rows at once: an even number, or 1 if a step never has more
+    single: bool  # a step scores one row: CBOW's mean, or its only input
+    decisions: int  # in every step, or 0 if their number varies
     softmax: bool
     terms: bool  # rows have terms of their own
     overlapped: bool  # a step is scored before the one before it is applied
 
     @property
-    def single(self) -> bool:
-        """A step scores one row: CBOW's mean, or its only input."""
-        return self.group == 1
-
-    @property
     def abreast(self) -> int:
-        """The inputs in a panel."""
+        """The inputs in a panel of g, which has their numbers in turn, for each decision."""
         return 1 if self.single else 2
 
     @property
     def tile(self) -> int:
         """The decisions scored at once: as many as the registers can hold the sums of."""
         return min(TILE, (REGISTERS - 4) // self.abreast)
-
-    @property
-    def along(self) -> int:
-        """The decisions in a panel."""
-        return PANEL if self.single else self.tile
-
-    def place(self, k: Value, i: Value | int) -> Value:
-        """Of g[i, k]. The panels of all inputs come before those of the next decisions."""
-        panels = k // self.along * (1 if self.single else MAX_INPUTS // 2) + i // self.abreast
-        return panels * PANEL + k % self.along * self.abreast + i % self.abreast
-
-    def g_size(self, decisions: int) -> int:
-        return (decisions // self.along + 2) * PANEL * (1 if self.single else MAX_INPUTS // 2)
 
 
 @dataclass(frozen=True)
@@ -85,10 +68,15 @@ class Step:
     inputs: Pointer
     m: Value
     decisions: Pointer
-    n: Value
+    n: Value | int
     mean: Value  # the row for CBOW's mean
     g: Pointer
+    panel: Value  # the floats from one panel of g to the next
     rate: Value
+
+    def _g(self, i: Value, k: Value) -> Pointer:
+        """The address of g[i, k], for the first input of a panel."""
+        return self.g + (i // 2 * self.panel + k * self.form.abreast)
 
     def _term(self, number: Value, which: int) -> Value:
         return self.terms[number * TERMS + which]
@@ -134,21 +122,19 @@ class Step:
                                 dots[lane] += vector * o
                 for at in range(0, size * len(xs), LANES):
                     scores = sum_lanes(dots.values()[at : at + LANES])
-                    (self.g + form.place(k, i)).store(at, scores + self._biases(i) if form.terms else scores)
+                    self._g(i, k).store(at, scores + self._biases(i) if form.terms else scores)
 
     def _scores(self, i: Value) -> Iterator[Scores]:
         """The vectors of g for the inputs from i."""
-        code, form = self.code, self.form
-        lanes = range(LANES)
-        stride = LANES if form.single else form.along
-        for k in code.turns(self.n, stride):
-            for first in range(0, stride, LANES // form.abreast):
-                own = [lane // form.abreast for lane in lanes]
-                used = code.vector(own) < (self.n - k).at_most(stride).splat() - first
-                if not form.single:
-                    used &= code.vector(lane % 2 for lane in lanes) < (self.m - i).splat()
-                signs = (self.decisions + k).load(first).shuffle(own) << 31
-                yield Scores(self.g + form.place(k, i) + first * form.abreast, signs, used)
+        code, abreast = self.code, self.form.abreast
+        own = [lane // abreast for lane in range(LANES)]
+        n = code.number(self.n) if isinstance(self.n, int) else self.n
+        for k in code.turns(self.n, LANES // abreast):
+            decisions = (self.decisions + k).load().shuffle(own)
+            used = (code.vector(own) < (n - k).splat()) & decisions.differs((self.decisions[0] ^ 1).splat())
+            if not self.form.single:
+                used &= code.vector(lane % 2 for lane in range(LANES)) < (self.m - i).splat()
+            yield Scores(self._g(i, k), decisions << 31, used)
 
     def differentiate(self, odds: Pointer) -> None:
         """Turn the scores in g into the gradients, and add their loss to `odds`."""
@@ -159,7 +145,7 @@ class Step:
             else:
                 logistic(self._scores(i), rate, odds)
 
-    def _update_outputs(self, inputs: Sequence[Value], first: Value | int) -> Iterator[Gradients]:
+    def _update_outputs(self, inputs: Sequence[Value], first: Value) -> Iterator[Gradients]:
         """Yields the inputs' gradients for the caller to apply, a strip of columns at a time.
 
         A strip of the inputs and of their gradients stays in registers while the output rows stream past.
@@ -169,9 +155,9 @@ class Step:
         for column, strip in rows.strips(min(8, max(2, REGISTERS * 3 // 8 // len(inputs)))):
             x = [[(rows.at(number) + column).load(at) for at in strip] for number in inputs]
             gradients = [code.sums(len(strip)) for _ in inputs]
-            with code.loop(self.n) as k:
-                output, own = rows.at(decisions[k] >> 1) + column, self.g + self.form.place(k, first)
-                steps = [own[i // 2 * PANEL + i % 2].splat() for i in range(len(inputs))]
+            for k in code.turns(self.n):
+                output = rows.at(decisions[k] >> 1) + column
+                steps = [self._g(first + i // 2 * 2, k)[i % 2].splat() for i in range(len(inputs))]
                 factor, coming = self._own_rate(decisions[k] >> 1), decisions[k + ahead] >> 1
                 for v, at in enumerate(strip):
                     old = output.load(at)
@@ -190,11 +176,11 @@ class Step:
         if form.summed:  # g is divided by m for the inputs' sake, so the output rows need m times the sum
             rows.average(self.inputs, self.m, self.mean, self.m.as_float())
         if form.cbow:
-            for column, strip, (gradient,) in self._update_outputs([self.mean], 0):
+            for column, strip, (gradient,) in self._update_outputs([self.mean], code.number(0)):
                 with code.loop(self.m) as i:
                     rows.add(self.inputs[i], column, strip, gradient, self._own_rate(self.inputs[i]))
         else:
-            for first, count in code.groups(self.m, form.group):
+            for first, count in code.groups(1 if form.single else self.m, GROUP):
                 inputs = [self.inputs[first + i] for i in range(count)]
                 for column, strip, gradients in self._update_outputs(inputs, first):
                     for number, gradient in zip(inputs, gradients, strict=True):
