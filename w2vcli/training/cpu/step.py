@@ -74,6 +74,11 @@ class Step:
     panel: Value  # the floats from one panel of g to the next
     rate: Value
 
+    @property
+    def scored(self) -> Value | int:
+        """The rows that are scored against each decision."""
+        return 1 if self.form.single else self.m
+
     def _g(self, i: Value, k: Value) -> Pointer:
         """The address of g[i, k], for the first input of a panel."""
         return self.g + (i // 2 * self.panel + k * self.form.abreast)
@@ -84,23 +89,13 @@ class Step:
     def _own_rate(self, number: Value) -> Value | None:
         return self._term(number, RATE).splat() if self.form.terms else None
 
-    def _pairs(self) -> Iterator[Value]:
-        """The first input of each panel."""
-        return self.code.turns(1 if self.form.single else self.m, 2)
-
-    def _pair(self, i: Value) -> list[Value]:
-        """The rows of a panel. An odd last input is scored twice, and the second scores are not used."""
-        if self.form.single:
-            return [self.mean if self.form.cbow else self.inputs[0]]
-        return [self.inputs[i], self.inputs[(i + 1).where(i + 1 < self.m, i)]]
-
-    def _biases(self, i: Value) -> Value:
+    def _biases(self, numbers: list[Value]) -> Value:
         if self.form.cbow:
             total = self.code.sums(1)
             with self.code.loop(self.m) as each:
                 total[0] += self._term(self.inputs[each], BIAS).splat()
             return total[0] / self.m.as_float().splat()
-        biases = [self._term(number, BIAS).splat() for number in self._pair(i)]
+        biases = [self._term(number, BIAS).splat() for number in numbers]
         return biases[0].shuffle([lane + lane % 2 * LANES for lane in range(LANES)], biases[-1])
 
     def score(self) -> None:
@@ -110,8 +105,9 @@ class Step:
             rows.average(self.inputs, self.m, self.mean, code.number(1.0) / (1.0 if form.summed else self.m.as_float()))
         for k, size in code.groups(self.n, form.tile):
             outputs = [rows.at(self.decisions[k + j] >> 1) for j in range(size)]
-            for i in self._pairs():
-                xs = [*map(rows.at, self._pair(i))]
+            for i, count in code.groups(self.scored, 2):
+                numbers = [self.mean] if form.cbow else [self.inputs[i + each] for each in range(count)]
+                xs = [*map(rows.at, numbers)]
                 dots = code.sums(size * len(xs))
                 for start, strip in rows.strips():
                     for at in strip:
@@ -120,9 +116,10 @@ class Step:
                             o = (output + start).load(at)
                             for lane, vector in enumerate(x, j * len(x)):
                                 dots[lane] += vector * o
-                for at in range(0, size * len(xs), LANES):
-                    scores = sum_lanes(dots.values()[at : at + LANES])
-                    self._g(i, k).store(at, scores + self._biases(i) if form.terms else scores)
+                panel = [dot for dot in dots.values() for _ in range(form.abreast // count)]  # an odd input fills both
+                for at in range(0, len(panel), LANES):
+                    scores = sum_lanes(panel[at : at + LANES])
+                    self._g(i, k).store(at, scores + self._biases(numbers) if form.terms else scores)
 
     def _scores(self, i: Value) -> Iterator[Scores]:
         """The vectors of g for the inputs from i."""
@@ -139,7 +136,7 @@ class Step:
     def differentiate(self, odds: Pointer) -> None:
         """Turn the scores in g into the gradients, and add their loss to `odds`."""
         rate = (self.rate / self.m.as_float() if self.form.summed else self.rate).splat()
-        for i in self._pairs():
+        for i in self.code.turns(self.scored, 2):
             if self.form.softmax:
                 softmax(self.code, partial(self._scores, i), self.form.abreast, rate, odds)
             else:
@@ -180,7 +177,7 @@ class Step:
                 with code.loop(self.m) as i:
                     rows.add(self.inputs[i], column, strip, gradient, self._own_rate(self.inputs[i]))
         else:
-            for first, count in code.groups(1 if form.single else self.m, GROUP):
+            for first, count in code.groups(self.scored, GROUP):
                 inputs = [self.inputs[first + i] for i in range(count)]
                 for column, strip, gradients in self._update_outputs(inputs, first):
                     for number, gradient in zip(inputs, gradients, strict=True):
