@@ -29,7 +29,7 @@ from w2vcli.training.cpu.rows import BIAS, DECAY, RATE, TERMS, Rows
 
 GROUP = REGISTERS // 8  # inputs that update the output rows at once. More would not fit in the registers
 TILE = 8  # decisions scored at once, at most
-AHEAD = 48  # how far down the list of decisions rows are prefetched, at most. Longer steps need less
+AHEAD = 64  # how many decisions early a row is prefetched, where one input walks the tree. Other steps need half
 
 Gradients = tuple[Value, range, list[list[Value]]]  # a strip of columns, and its vectors for each input
 
@@ -148,7 +148,7 @@ class Step:
         A strip of the inputs and of their gradients stays in registers while the output rows stream past.
         """
         code, rows, decisions = self.code, self.rows, self.decisions
-        ahead = AHEAD if self.form.single else AHEAD * 2 // 3
+        ahead = AHEAD if self.form.single and not self.form.decisions else AHEAD // 2
         for column, strip in rows.strips(min(8, max(2, REGISTERS * 3 // 8 // len(inputs)))):
             x = [[(rows.at(number) + column).load(at) for at in strip] for number in inputs]
             gradients = [code.sums(len(strip)) for _ in inputs]
