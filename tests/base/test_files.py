@@ -129,3 +129,21 @@ def test_a_user_with_no_home_has_no_cache_and_leaves_no_folder(w2v, tmp_path, mo
     assert cache.load(entry) is None
     assert "W2V_CACHE" in w2v("fetch", "wordsim353", status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is given the advice")
+def test_a_long_file_is_released_as_it_grows_and_is_whole_even_if_that_fails(tmp_path, monkeypatch):
+    sizes, part = [], os.urandom(1 << 16)
+
+    def refuse(descriptor, *_):
+        sizes.append(os.fstat(descriptor).st_size // len(part))
+        raise OSError
+
+    monkeypatch.setattr("w2vcli.base.files._RELEASE_BYTES", 2 * len(part))
+    monkeypatch.setattr(os, "posix_fadvise", refuse)
+    with atomic_write(tmp_path / "f") as file:
+        for _ in range(7):
+            file.write(part)
+            file.flush()
+    assert sizes == [3, 6]
+    assert (tmp_path / "f").read_bytes() == part * 7

@@ -17,6 +17,7 @@ from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.constants import MAX_INPUTS
 from w2vcli.training.cpu.block import take_steps
 from w2vcli.training.cpu.scratch import LOSS
+from w2vcli.training.cpu.step import GROUP
 from w2vcli.training.cpu.workspace import Workspace
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -103,7 +104,7 @@ def test_a_softmax_step_matches_the_reference(cbow, dim, inputs):
 @pytest.mark.parametrize("cbow", [False, True])
 @pytest.mark.parametrize("decisions", [PATH, NEGATIVES, None], ids=["path", "negatives", "softmax"])
 def test_a_step_follows_the_gradient_of_its_loss(cbow, decisions):
-    bench, inputs = Bench(6, cbow, softmax=not decisions), [3, 1, 3, 2]
+    bench, inputs = Bench(6, cbow, softmax=not decisions), [3, 3, 1, 2][:GROUP]
     listed = decisions or [(word, word == 7) for word in range(WORDS)]
     outputs, labels = np.array(listed, int).T + np.array([[WORDS], [0]])
     loss = reference.logistic_loss if decisions else reference.softmax_loss

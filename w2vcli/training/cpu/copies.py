@@ -33,12 +33,13 @@ def redirect(copies: Copies, entries: np.ndarray, count: int, shift: int) -> Non
     """Point entries[:count], which hold a row `shift` bits up, at copies. `fill` must then make the new ones."""
     table, sources = copies.table, copies.sources
     first = made = copies.made[0]
-    for at in range(count):  # no `if`, which would be a branch on a coin toss
-        row = entries[at] >> shift
-        prefetch(table, 2 * (entries[min(at + 8 * LEAD, count - 1)] >> shift), 1)
-        sources[np.uint64(made)] = row
-        made += table[np.uint64(2 * row)] == 0
-        table[np.uint64(2 * row)] += 1
+    for entry in entries[:count]:
+        prefetch_to_write(table, 2 * (entry >> shift), 1)
+    for entry in entries[:count]:  # no `if`, which would be a branch on a coin toss
+        sources[np.uint64(made)] = row = entry >> shift
+        uses = table[np.uint64(2 * row)]
+        table[np.uint64(2 * row)] = uses + 1
+        made += uses == 0
     for copy in range(first, made):
         table[np.uint64(2 * sources[copy] + 1)] = copies.first_row[0] + copy - sources[copy]
     for at in range(count):

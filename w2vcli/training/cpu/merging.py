@@ -39,7 +39,7 @@ def merge_share(
         mine = count  # its copies in this share are gathered here first, so that no branch is a coin toss
         for copy in range(copies.made[replica, 0]):
             firsts[mine, 0], firsts[mine, 1] = copies.sources[replica, copy], copy
-            mine += (firsts[mine, 0] >> 3 & 255) * shares >> 8 == share
+            mine += ((firsts[mine, 0] >> 3) * 157 & 255) * shares >> 8 == share
         for at in range(count, mine):
             row, copy = firsts[at, 0], firsts[at, 1]
             prefetch_to_write(buffers.rows, 4 * firsts[min(at + 4 * LEAD, mine - 1), 0], 1)

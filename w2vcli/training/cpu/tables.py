@@ -61,11 +61,9 @@ def halves(rates: NDArray[np.float32]) -> NDArray[np.float32]:
     return (constants.HALF / np.maximum(rates, 1e-6)).astype(np.float32)
 
 
-def merging_halves(algorithm: Algorithm) -> NDArray[np.float32]:
-    """`halves`, for the copies that threads and replicas make of each row."""
-    by_row = halves(step_rates(algorithm))
-    by_row[algorithm.shape.inputs :] *= tuning.output_slack(algorithm)
-    return by_row
+def merging_halves(algorithm: Algorithm, rows: NDArray[np.intp], rates: NDArray[np.float32]) -> NDArray[np.float32]:
+    """`halves`, for the copies that threads and replicas make of these rows. `rates` are those of all rows."""
+    return halves(rates[rows]) * np.where(rows < algorithm.shape.inputs, 1, np.float32(tuning.output_slack(algorithm)))
 
 
 def hot_rows(algorithm: Algorithm, tokens: int, threads: int) -> HotRows:
@@ -77,7 +75,7 @@ def hot_rows(algorithm: Algorithm, tokens: int, threads: int) -> HotRows:
         rows=rows,
         inputs=inputs,
         uses=algorithm.uses[rows],
-        halves=merging_halves(algorithm)[rows],
+        halves=merging_halves(algorithm, rows, algorithm.terms.rates),  # no composed word is among them
         pause=min(constants.HOT_STEPS / threads**2, steps / constants.HOT_MERGES),
         patience=max(constants.HOT_USES / threads, 2.0),
         threads=threads - constants.SPARED,

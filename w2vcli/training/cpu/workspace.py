@@ -135,7 +135,7 @@ class Workspace:
     def merge_buffers(self, shares: int) -> MergeBuffers:
         shape, sources = self.algorithm.shape, self.scratch.copies.sources
         rows = aligned_zeros(shape.rows, 4, np.float32)
-        rows[:, HALF] = tables.merging_halves(self.algorithm)
+        rows[:, HALF] = tables.merging_halves(self.algorithm, np.arange(shape.rows), tables.step_rates(self.algorithm))
         return MergeBuffers(
             rows=rows.view(np.int32),
             lists=np.zeros((shares, 2, sources.size + 1, 2), np.int32),
