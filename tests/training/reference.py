@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from w2vcli.training.cpu.step import GROUP
+from w2vcli.training.constants import GROUP
+from w2vcli.training.cpu.step import ONE_PASS
 
 
 def hidden(matrix, inputs, cbow):
@@ -40,9 +41,9 @@ def score(matrix, inputs, outputs, labels, cbow, rate, softmax=False, terms=None
         for first in range(0, len(g), GROUP):
             group = inputs if cbow else inputs[first : first + GROUP]
             x, own = scored if cbow else matrix[group], g[first : first + GROUP]
-            gradient = np.zeros_like(x)
+            gradient, before = np.zeros_like(x), matrix[outputs]
             for k, output in enumerate(outputs):  # row by row, which matters only for a negative that was drawn twice
-                gradient += np.outer(own[:, k], matrix[output])
+                gradient += np.outer(own[:, k], matrix[output] if len(x) <= ONE_PASS else before[k])
                 matrix[output] += rates[output] * own[:, k] @ x
             for i, row in enumerate(group):
                 matrix[row] += rates[row] * gradient[0 if cbow else i]

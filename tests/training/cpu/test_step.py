@@ -17,7 +17,6 @@ from w2vcli.training.algorithm import Algorithm
 from w2vcli.training.constants import MAX_INPUTS
 from w2vcli.training.cpu.block import take_steps
 from w2vcli.training.cpu.scratch import LOSS
-from w2vcli.training.cpu.step import GROUP
 from w2vcli.training.cpu.workspace import Workspace
 from w2vcli.vectors.vocabulary import Vocabulary
 
@@ -104,7 +103,7 @@ def test_a_softmax_step_matches_the_reference(cbow, dim, inputs):
 @pytest.mark.parametrize("cbow", [False, True])
 @pytest.mark.parametrize("decisions", [PATH, NEGATIVES, None], ids=["path", "negatives", "softmax"])
 def test_a_step_follows_the_gradient_of_its_loss(cbow, decisions):
-    bench, inputs = Bench(6, cbow, softmax=not decisions), [3, 3, 1, 2][:GROUP]
+    bench, inputs = Bench(6, cbow, softmax=not decisions), [3, 1, 3, 2]
     listed = decisions or [(word, word == 7) for word in range(WORDS)]
     outputs, labels = np.array(listed, int).T + np.array([[WORDS], [0]])
     loss = reference.logistic_loss if decisions else reference.softmax_loss
@@ -138,7 +137,7 @@ def test_forms_that_were_compiled_by_different_processes_stay_apart(tmp_path):
     """Numba names a function by a count of those before it, which is the same in each process."""
 
     def addresses(*widths):
-        forms = f"Form(width, True, False, True, 6, False, False, False) for width in {widths}"
+        forms = f"Form(width, True, False, 1, 6, 144, False, False, False) for width in {widths}"
         code = f"from w2vcli.training.cpu.steps import Form, address; print(*map(address, ({forms})))"
         environment = os.environ | {"W2V_CACHE": str(tmp_path)}
         return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True).stdout

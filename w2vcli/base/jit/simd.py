@@ -78,10 +78,6 @@ class Value:
     def where(self, condition: Value, otherwise: Value | float) -> Value:
         return self.new(self.builder.select(condition.ir, self.ir, self.alike(otherwise)))
 
-    def any(self) -> Value:
-        """For a vector of conditions: a number that is 0 if none holds."""
-        return self.new(self.builder.zext(self.builder.bitcast(self.ir, ir.IntType(LANES)), _I64))
-
     def at_most(self, bound: float) -> Value:
         return self.where(self < bound, bound)
 

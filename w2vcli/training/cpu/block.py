@@ -36,7 +36,6 @@ class Work(NamedTuple):
     kernel: int  # the address of the one that takes the steps
     copier: int  # that of `copier`, or 0 in the many runs that need not wait for it to compile
     cbow: bool
-    panel: int  # see `Step`
     room: int  # steps listed at a time
     lead: int  # a target's input row is prefetched so many steps earlier, in time for the windows that hold it
     isolated: bool  # copy every row that is used, and change nothing shared
@@ -55,8 +54,7 @@ def take_steps(work: Work, scratch: Scratch, slot: int, count: int, rate: float)
         prefetch_to_write(work.matrix, (decisions.entries[decisions.starts[step]] >> 1) * work.matrix.shape[1], 1)
     arguments = (
         work.matrix, work.terms, batches.starts, batches.inputs, batches.targets[work.lead :], decisions.starts,
-        decisions.entries, signed(scratch.mean_row[slot, 0]), scratch.g[slot], scratch.g.shape[1] // 2, work.panel,
-        odds, rate,
+        decisions.entries, signed(scratch.mean_row[slot, 0]), scratch.g[slot], scratch.g.shape[1] // 2, odds, rate,
     )  # fmt: skip
     call_at(work.kernel, count, pointer_to((arguments,)))
     product, doublings = 1.0, 0.0

@@ -5,13 +5,13 @@ s = x[i]·o[k] + b[i], and the loss is the sum over all i and k of −log σ(±s
 score is σ(s) − label, so
 
     g[i, k] = rate × (label[k] − σ(s))               `score`, then `differentiate`
-    o[k] += r[k] × Σ_i g[i, k] x[i]                  `update`, in one pass, both
+    o[k] += r[k] × Σ_i g[i, k] x[i]                  `update`, with both
     x[i] += r[i] × Σ_k g[i, k] o[k]                  from the rows as they were
 
 The bias b and a row's own rate r are those of `row_terms`. In the C program they are 0 and 1.
 
 All of g is found first. The inputs are then applied a group at a time, so that later ones read output rows that earlier
-ones have changed, as in the C program. So does a negative that is drawn twice. A row named twice gets both updates.
+ones have changed, as in the C program. So may a negative that is drawn twice. A row named twice gets both updates.
 Threads update shared rows without locks, on purpose.
 
 Rows are numbers in one matrix. A decision is 2 × row + label. One that contradicts the step's first, as a negative that
@@ -27,7 +27,8 @@ from w2vcli.base.jit.simd import LANES, REGISTERS, Code, Pointer, Value, sum_lan
 from w2vcli.training.cpu.losses import Scores, logistic, softmax
 from w2vcli.training.cpu.rows import BIAS, DECAY, RATE, TERMS, Rows
 
-GROUP = REGISTERS // 8  # inputs that update the output rows at once. More would not fit in the registers
+HELD = REGISTERS * 3 // 4  # vectors that stay in registers through a loop
+ONE_PASS = HELD // 6  # inputs, at most, of which three vectors and their gradients can be held
 TILE = 8  # decisions scored at once, at most
 AHEAD = 64  # how many decisions early a row is prefetched, where one input walks the tree. Other steps need half
 
@@ -40,11 +41,17 @@ class Form(NamedTuple):
     width: int
     cbow: bool
     summed: bool  # see `Given`
-    single: bool  # a step scores one row: CBOW's mean, or its only input
+    group: int  # inputs that update the output rows at once: an even number, or 1 if a step never has more
     decisions: int  # in every step, or 0 if their number varies
+    panel: int  # floats of g for one input, or two
     softmax: bool
     terms: bool  # rows have terms of their own
     overlapped: bool  # a step is scored before the one before it is applied
+
+    @property
+    def single(self) -> bool:
+        """A step scores one row: CBOW's mean, or its only input."""
+        return self.group == 1
 
     @property
     def abreast(self) -> int:
@@ -71,7 +78,6 @@ class Step:
     n: Value | int
     mean: Value  # the row for CBOW's mean
     g: Pointer
-    panel: Value  # the floats from one panel of g to the next
     rate: Value
 
     @property
@@ -81,7 +87,7 @@ class Step:
 
     def _g(self, i: Value, k: Value) -> Pointer:
         """The address of g[i, k], for the first input of a panel."""
-        return self.g + (i // 2 * self.panel + k * self.form.abreast)
+        return self.g + (i // 2 * self.form.panel + k * self.form.abreast)
 
     def _term(self, number: Value, which: int) -> Value:
         return self.terms[number * TERMS + which]
@@ -116,9 +122,9 @@ class Step:
                             o = (output + start).load(at)
                             for lane, vector in enumerate(x, j * len(x)):
                                 dots[lane] += vector * o
-                panel = [dot for dot in dots.values() for _ in range(form.abreast // count)]  # an odd input fills both
-                for at in range(0, len(panel), LANES):
-                    scores = sum_lanes(panel[at : at + LANES])
+                sums = [dot for dot in dots.values() for _ in range(form.abreast // count)]  # an odd input fills both
+                for at in range(0, len(sums), LANES):
+                    scores = sum_lanes(sums[at : at + LANES])
                     self._g(i, k).store(at, scores + self._biases(numbers) if form.terms else scores)
 
     def _scores(self, i: Value) -> Iterator[Scores]:
@@ -142,30 +148,56 @@ class Step:
             else:
                 logistic(self._scores(i), rate, odds)
 
-    def _update_outputs(self, inputs: Sequence[Value], first: Value) -> Iterator[Gradients]:
-        """Yields the inputs' gradients for the caller to apply, a strip of columns at a time.
+    def _outputs(self, column: Value, strip: range, prefetch: bool = True) -> Iterator[tuple[Value, Pointer]]:
+        """Each decision's number, and its row from `column` on."""
+        ahead = AHEAD if self.form.single and not self.form.decisions else AHEAD // 2
+        for k in self.code.turns(self.n):
+            coming = self.decisions[k + ahead] >> 1
+            yield k, self.rows.at(self.decisions[k] >> 1) + column
+            if prefetch:
+                self.rows.prefetch(coming, column, strip)
+                if self.form.terms:
+                    self.terms.prefetch(coming * TERMS)
+
+    def _steps(self, first: Value, count: int, k: Value) -> Iterator[Value]:
+        return (self._g(first + i // 2 * 2, k)[i % 2].splat() for i in range(count))
+
+    def _in_one_pass(self, inputs: Sequence[Value], first: Value) -> Iterator[Gradients]:
+        """Update the output rows. Yields the inputs' gradients for the caller to apply, a strip of columns at a time.
 
         A strip of the inputs and of their gradients stays in registers while the output rows stream past.
         """
-        code, rows, decisions = self.code, self.rows, self.decisions
-        ahead = AHEAD if self.form.single and not self.form.decisions else AHEAD // 2
-        for column, strip in rows.strips(min(8, max(2, REGISTERS * 3 // 8 // len(inputs)))):
-            x = [[(rows.at(number) + column).load(at) for at in strip] for number in inputs]
-            gradients = [code.sums(len(strip)) for _ in inputs]
-            for k in code.turns(self.n):
-                output = rows.at(decisions[k] >> 1) + column
-                steps = [self._g(first + i // 2 * 2, k)[i % 2].splat() for i in range(len(inputs))]
-                factor, coming = self._own_rate(decisions[k] >> 1), decisions[k + ahead] >> 1
+        for column, strip in self.rows.strips(min(8, HELD // 2 // len(inputs))):
+            x = [[(self.rows.at(number) + column).load(at) for at in strip] for number in inputs]
+            gradients = [self.code.sums(len(strip)) for _ in inputs]
+            for k, output in self._outputs(column, strip):
+                steps, factor = [*self._steps(first, len(inputs), k)], self._own_rate(self.decisions[k] >> 1)
                 for v, at in enumerate(strip):
                     old = output.load(at)
-                    for i, step in enumerate(steps):
-                        gradients[i][v] += step * old
+                    for gradient, step in zip(gradients, steps, strict=True):
+                        gradient[v] += step * old
                     parts = [step * x[i][v] for i, step in enumerate(steps)]
                     output.store(at, old + sum(parts[1:], parts[0]) * factor if factor else sum(parts, old))
-                rows.prefetch(coming, column, strip)
-                if self.form.terms:
-                    self.terms.prefetch(coming * TERMS)
             yield column, strip, [gradient.values() for gradient in gradients]
+
+    def _in_two_passes(self, inputs: Sequence[Value], first: Value) -> Iterator[Gradients]:
+        """The same for few registers, which hold first the gradients, and then the inputs as they were."""
+        for column, strip in self.rows.strips(HELD // len(inputs)):
+            gradients, x = [self.code.sums(len(strip)) for _ in inputs], []
+            for k, output in self._outputs(column, strip):
+                olds = [*map(output.load, strip)]
+                for gradient, step in zip(gradients, self._steps(first, len(inputs), k), strict=True):
+                    for v, old in enumerate(olds):
+                        gradient[v] += step * old
+            for v, at in enumerate(strip):
+                x.append([(self.rows.at(number) + column).load(at) for number in inputs])
+                yield column, strip[v : v + 1], [[gradient[v]] for gradient in gradients]
+            for k, output in self._outputs(column, strip, prefetch=False):
+                news, factor = [*map(output.load, strip)], self._own_rate(self.decisions[k] >> 1)
+                for i, step in enumerate(self._steps(first, len(inputs), k)):
+                    news = [new + (step * factor if factor else step) * x[v][i] for v, new in enumerate(news)]
+                for at, new in zip(strip, news, strict=True):
+                    output.store(at, new)
 
     def update(self, turn: Value) -> None:
         """In skip-gram, each input gets its own gradient. In CBOW, each gets the whole of the mean's."""
@@ -173,13 +205,14 @@ class Step:
         if form.summed:  # g is divided by m for the inputs' sake, so the output rows need m times the sum
             rows.average(self.inputs, self.m, self.mean, self.m.as_float())
         if form.cbow:
-            for column, strip, (gradient,) in self._update_outputs([self.mean], code.number(0)):
+            for column, strip, (gradient,) in self._in_one_pass([self.mean], code.number(0)):
                 with code.loop(self.m) as i:
                     rows.add(self.inputs[i], column, strip, gradient, self._own_rate(self.inputs[i]))
         else:
-            for first, count in code.groups(self.scored, GROUP):
+            for first, count in code.groups(self.scored, form.group):
                 inputs = [self.inputs[first + i] for i in range(count)]
-                for column, strip, gradients in self._update_outputs(inputs, first):
+                update_outputs = self._in_one_pass if count <= ONE_PASS else self._in_two_passes
+                for column, strip, gradients in update_outputs(inputs, first):
                     for number, gradient in zip(inputs, gradients, strict=True):
                         rows.add(number, column, strip, gradient, self._own_rate(number))
         if form.terms:  # weight decay: of the target, and of one input in the place of all, which is quicker

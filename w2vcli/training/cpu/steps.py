@@ -12,13 +12,13 @@ from w2vcli.training.cpu.rows import TERMS, Rows
 from w2vcli.training.cpu.step import Form, Step
 
 _FLOATS, _NUMBERS = np.zeros(1, np.float32), np.zeros(1, np.int32)
-_EXAMPLE = (_FLOATS.reshape(1, 1), _FLOATS, *[_NUMBERS] * 5, 0, _FLOATS, 0, 0, _FLOATS, 0.0)  # all after `count`
+_EXAMPLE = (_FLOATS.reshape(1, 1), _FLOATS, *[_NUMBERS] * 5, 0, _FLOATS, 0, _FLOATS, 0.0)  # the arguments after `count`
 
 
 def _take_steps(
     form: Form, code: Code, count: Value, matrix: Pointer, terms: Pointer, starts: Pointer, inputs: Pointer,
     coming: Pointer, decision_starts: Pointer, decisions: Pointer, mean: Value, g: Pointer, half: Value,
-    panel: Value, stored_odds: Pointer, rate: Value,
+    stored_odds: Pointer, rate: Value,
 ) -> None:  # fmt: skip
     """Steps take turns at two rows from `mean`, and at two parts of `g`, the second from `half`.
 
@@ -30,7 +30,7 @@ def _take_steps(
         first, own, odd = starts[turn], turn * form.decisions if form.decisions else decision_starts[turn], turn & 1
         m, n = starts[turn + 1] - first, form.decisions or decision_starts[turn + 1] - own
         lists = (inputs + first, m, decisions + own, n)
-        return Step(code, form, rows, terms, *lists, mean + odd, g + odd * half, panel, rate)
+        return Step(code, form, rows, terms, *lists, mean + odd, g + odd * half, rate)
 
     def score(turn: Value) -> None:
         for column, strip in rows.strips(16):

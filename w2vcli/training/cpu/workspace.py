@@ -76,20 +76,19 @@ class Workspace:
             width=shape.width,
             cbow=settings.cbow,
             summed=algorithm.summed,
-            single=settings.cbow or settings.independent_negatives,
+            group=1 if settings.cbow or settings.independent_negatives else constants.GROUP,
             decisions=most_decisions * settings.only_negatives,
+            panel=3 * max(1 << most_decisions.bit_length(), 48),  # few sizes, since each is compiled
             softmax=settings.softmax,
             terms=bool(len(terms)),
             overlapped=algorithm.overlapped,
         )
-        panel = (most_decisions * form.abreast // LANES + 2) * LANES
         self.work = Work(
             matrix=aligned_zeros(shape.rows + slots * own_rows, shape.width, np.float32),
             terms=terms,
             kernel=address(form),
             copier=0,
             cbow=settings.cbow,
-            panel=panel,
             room=room,
             lead=min((settings.window + 3) * -(-algorithm.mean_contexts // algorithm.batch), AHEAD),
             isolated=isolated,
@@ -123,7 +122,7 @@ class Workspace:
             mean_row=lists(slots, 1),
             hot_uses=lists(slots, len(hot.rows), np.float32),
             hot_due=lists(slots, len(hot.rows)),
-            g=lists(slots, 2 * panel * (1 if form.single else constants.MAX_INPUTS // 2), np.float32),
+            g=lists(slots, 2 * form.panel * (1 if form.single else constants.MAX_INPUTS // 2), np.float32),
             odds=lists(slots, 2 * LANES, np.float32),
             totals=lists(slots, UNMERGED + 1, np.float64),
         )
