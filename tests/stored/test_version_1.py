@@ -45,8 +45,9 @@ def test_an_unseen_word_has_the_same_vector():
     ],
 )
 def test_a_checkpoint_resumes_to_the_same_vectors(name, options, monkeypatch):
-    """That release applied a whole window at once. Another CPU rounds differently, hence the tolerance."""
+    """That release applied a whole window in one pass. Another CPU rounds differently, hence the tolerance."""
     monkeypatch.setattr("w2vcli.training.constants.GROUP", 10)
+    monkeypatch.setattr("w2vcli.training.cpu.step.ONE_PASS", 10)
     events = []
     options |= {"dim": 6, "threads": 1, "lowercase": True, "resume": True, "on_progress": events.append}
     assert_same(w2vcli.train("corpus.txt", f"{name}.bin", **options), name, 1e-4)

@@ -3,9 +3,7 @@
 # The algorithm
 
 MAX_INPUTS = 10  # in one step. 20 are 6% faster at --window 10, but the rows of a graph's lone edges can blow up
-GROUP = (
-    4  # of those inputs, that update the output rows at once. More would not fit in registers, and 2 are less stable
-)
+GROUP = 4  # of those inputs, that update the output rows at once. 6 are no faster, and 2 are less stable
 MOST_PILED = 20  # updates of one row in a step. Many negatives from few words would pile up more, and diverge
 CALM_RATE = 0.06  # above it, steps are smaller and never overlap. At 0.15, the tree would diverge
 LINE_CONTEXTS = 32  # sampled for each word of a longer --whole-line. With all of them, time grows with the square

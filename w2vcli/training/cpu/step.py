@@ -167,7 +167,7 @@ class Step:
 
         A strip of the inputs and of their gradients stays in registers while the output rows stream past.
         """
-        for column, strip in self.rows.strips(min(8, HELD // 2 // len(inputs))):
+        for column, strip in self.rows.strips(min(8, HELD // 2 // len(inputs) or 1)):
             x = [[(self.rows.at(number) + column).load(at) for at in strip] for number in inputs]
             gradients = [self.code.sums(len(strip)) for _ in inputs]
             for k, output in self._outputs(column, strip):
