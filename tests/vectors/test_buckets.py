@@ -57,3 +57,9 @@ def test_a_model_whose_buckets_are_out_of_range_is_refused(tmp_path):
     write_model(replace(model, used_buckets=model.used_buckets + 50_000), tmp_path / "m")
     with pytest.raises(W2VError, match="buckets don't fit"):
         w2vcli.load(tmp_path / "m")
+
+
+def test_a_model_whose_words_have_no_ngrams_can_go_on_with_words_that_do(tmp_path):
+    w2vcli.train([list("abcd") * 5] * 20, save_model=tmp_path / "m", min_n=4, **OPTIONS)
+    subwords = w2vcli.train(NEW, start_from=tmp_path / "m", sample=0).subwords
+    assert set(subwords.buckets.used) == set(ngram_buckets(NEW[0], 4, 6, 50_000)[1])

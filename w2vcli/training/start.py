@@ -19,7 +19,7 @@ ROWS_AT_A_TIME = 1 << 16
 
 def view_model(matrix: NDArray[np.float32], vocabulary: Vocabulary, algorithm: Algorithm, reading: Reading) -> Model:
     """The model that lives in an engine's matrix. Nothing is copied."""
-    shape, used = algorithm.shape, algorithm.buckets.used if len(algorithm.buckets.used) else None
+    shape, used = algorithm.shape, algorithm.buckets.used
     inputs, forks, outputs = np.split(matrix[: shape.rows, : shape.dim], [shape.inputs, shape.first_output])
     return Model(vocabulary, algorithm.settings, reading, inputs, outputs, forks[::-1], used_buckets=used)
 

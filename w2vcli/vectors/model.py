@@ -1,7 +1,7 @@
 """Everything that training has learnt: enough to train further, or to make vectors."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,7 +32,7 @@ class Model:
     held_center: NDArray[np.float32] | None = None  # stands for the mean, so that frozen vectors don't shift
     subtracts_mean: bool = False  # see `Centering`
     assumed_counts: NDArray[np.int64] | None = None  # by word, beside its count: for rows that began as plain vectors
-    used_buckets: NDArray[np.int32] | None = None  # see `Buckets`. With none, each bucket has a row
+    used_buckets: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))  # see `Buckets`
 
     @classmethod
     def from_rows(cls, words: list[str], matrix: NDArray[np.float32]) -> "Model":
@@ -43,7 +43,7 @@ class Model:
     @property
     def subwords(self) -> Subwords | None:
         settings, rows, used = self.settings, self.input_vectors[len(self.vocabulary) :], self.used_buckets
-        buckets = Buckets.dense(len(rows)) if used is None else Buckets(settings.buckets, len(rows) - len(used), used)
+        buckets = Buckets(settings.buckets, len(rows) - len(used), used)
         return Subwords(settings.min_n, settings.max_n, buckets, rows) if len(rows) else None
 
     @property

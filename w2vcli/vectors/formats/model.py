@@ -54,12 +54,11 @@ def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None,
     none = np.zeros(0, np.int64)
     assumed, pending = none if model.assumed_counts is None else model.assumed_counts, model.vocabulary.pending
     hashes, pending_counts = pending or (none, none)
-    used = none if model.used_buckets is None else model.used_buckets
     inputs, outputs, forks = map(len, model.matrices)
     center = None if model.held_center is None else model.held_center.tolist()
     header = Header(
         model.settings, model.reading, run, len(model.vocabulary), len(words), inputs, outputs, forks, center,
-        model.subtracts_mean, len(assumed), len(hashes), len(used),
+        model.subtracts_mean, len(assumed), len(hashes), len(model.used_buckets),
     )  # fmt: skip
     text = json.dumps(asdict(header), default=Phrases.stored).encode()
     digest = xxhash.xxh3_64()
@@ -72,7 +71,7 @@ def write_model(model: Model, path: PathLike, run: dict[str, Any] | None = None,
         write(PREFIX.pack(MODEL_MAGIC, VERSION, len(text)) + text)
         write(digest.digest())
         write(words)
-        for numbers in (model.vocabulary.counts, assumed, hashes, pending_counts, used):
+        for numbers in (model.vocabulary.counts, assumed, hashes, pending_counts, model.used_buckets):
             write(numbers.astype("<i8").tobytes())
         for matrix in model.matrices:
             write_rows(write, matrix)
@@ -156,9 +155,8 @@ class _Reader:
         vocabulary = Vocabulary(words, counts, Pending(hashes.view(np.uint64), pending) if header.pending else None)
         sizes = (header.input_rows, header.output_rows, header.fork_rows)
         inputs, outputs, forks = (np.broadcast_to(np.float32(np.nan), (rows, header.settings.dim)) for rows in sizes)
-        extras = (self.center, bool(header.subtracts_mean), assumed if len(assumed) else None)
-        model = Model(vocabulary, header.settings, header.reading, inputs, outputs, forks, *extras)
-        return replace(model, used_buckets=used.astype(np.int32)) if len(used) else model
+        extras = (self.center, bool(header.subtracts_mean), assumed if len(assumed) else None, used.astype(np.int32))
+        return Model(vocabulary, header.settings, header.reading, inputs, outputs, forks, *extras)
 
     def end(self) -> None:
         self._verify("model")
