@@ -1,8 +1,10 @@
 """Random numbers as a hash of a key and a counter, so that they depend on no thread and have no state to save."""
 
+from typing import Any
+
 import numpy as np
 
-from w2vcli.base.jit import inner, kernel, signed
+from w2vcli.base.jit import formula, inner, kernel, signed
 
 STRIDE = 0x9E3779B97F4A7C15
 
@@ -31,6 +33,12 @@ def below(random: int, bound: int) -> int:
 def within(random: int, threshold: int) -> bool:
     """True with probability (threshold + 1) ÷ 2 ** 32, from the low half of the bits."""
     return random & 0xFFFFFFFF <= signed(threshold)
+
+
+@formula
+def scatter(number: Any, bound: Any) -> Any:
+    """A cheap hash into range(bound), of 8 bits, which spreads consecutive numbers evenly."""
+    return (number * 157 & 255) * bound >> 8
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
+from w2vcli.base.jit.random import scatter
 from w2vcli.base.jit.simd import Code, Pointer, Value, copy, emitted, prefetch
 from w2vcli.training.cpu.damping import expected_damping
 from w2vcli.training.cpu.rows import Rows
@@ -54,7 +55,7 @@ def pass_on(
         changes = [(after.load(at) - before.load(at)) * scale.splat() for at in strip]
         with code.loop(size) as i:
             weight, load, half = (facts[i * FACTS + which] for which in (WEIGHT, LOAD, HALF))
-            is_mine = ((listed[i] * 157 & 255) * shares >> 8 ^ share) < 1
+            is_mine = (scatter(listed[i], shares) ^ share) < 1
             with code.when(is_mine & (code.number(0.0) < weight)):
                 damped = weight * expected_damping(uses, load.where(uses < load, uses), half * slowness)
                 rows.add(listed[i], column, strip, changes, damped.splat())

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.base.jit import inner
+from w2vcli.base.jit.random import scatter
 from w2vcli.base.jit.simd import prefetch, prefetch_to_write
 from w2vcli.training.cpu.components import FACTS, Composition, pass_on
 from w2vcli.training.cpu.copies import LEAD, Copies
@@ -39,7 +40,7 @@ def merge_share(
         mine = count  # its copies in this share are gathered here first, so that no branch is a coin toss
         for copy in range(copies.made[replica, 0]):
             firsts[mine, 0], firsts[mine, 1] = copies.sources[replica, copy], copy
-            mine += ((firsts[mine, 0] >> 3) * 157 & 255) * shares >> 8 == share
+            mine += scatter(firsts[mine, 0] >> 3, shares) == share
         for at in range(count, mine):
             row, copy = firsts[at, 0], firsts[at, 1]
             prefetch_to_write(buffers.rows, 4 * firsts[min(at + 4 * LEAD, mine - 1), 0], 1)

@@ -23,6 +23,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from w2vcli.base.jit.random import scatter
 from w2vcli.base.jit.simd import LANES, REGISTERS, Code, Pointer, Value, sum_lanes
 from w2vcli.training.cpu.losses import Scores, logistic, softmax
 from w2vcli.training.cpu.rows import BIAS, DECAY, RATE, TERMS, Rows
@@ -217,7 +218,7 @@ class Step:
                         rows.add(number, column, strip, gradient, self._own_rate(number))
         if form.terms:  # weight decay: of the target, and of one input in the place of all, which is quicker
             self._shrink(self.decisions[0] >> 1, self.rate)
-            self._shrink(self.inputs[(turn * 157 & 255) * self.m >> 8], self.rate * self.m.as_float())
+            self._shrink(self.inputs[scatter(turn, self.m)], self.rate * self.m.as_float())
 
     def _shrink(self, number: Value, rate: Value) -> None:
         """By half at most."""

@@ -78,7 +78,7 @@ class Workspace:
             summed=algorithm.summed,
             group=1 if settings.cbow or settings.independent_negatives else constants.GROUP,
             decisions=most_decisions * settings.only_negatives,
-            panel=3 * max(1 << most_decisions.bit_length(), 48),  # few sizes, since each is compiled
+            panel=3 * max(1 << most_decisions.bit_length(), 48),  # two inputs and a spare vector, in few sizes
             softmax=settings.softmax,
             terms=bool(len(terms)),
             overlapped=algorithm.overlapped,
