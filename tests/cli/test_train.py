@@ -86,7 +86,12 @@ def test_a_mistake_gets_one_message_and_loses_nothing(w2v, text, args, status, c
 @pytest.mark.usefixtures("text8")
 def test_a_model_beyond_the_memory_is_refused(w2v, monkeypatch):
     monkeypatch.setattr("w2vcli.base.machine.usable_memory", lambda: 10**8)
-    assert "of memory, and 100.0 MB is free. Lower --dim" in w2v("train", "--dim", 60_000, status=1).stderr
+    Path("vectors.bin").write_bytes(b"old")
+    before = {name: Path(name).read_bytes() for name in names()}
+    result = w2v("train", "--dim", 60_000, "--subwords", "--format", "text", status=1)
+    assert "of memory, and 100.0 MB is free. Lower --dim or --buckets" in result.stderr
+    assert result.stderr.count("Error:") == 1
+    assert {name: Path(name).read_bytes() for name in names()} == before
 
 
 @pytest.mark.usefixtures("text8")

@@ -25,8 +25,7 @@ VERSION = 2
 MAX_HEADER_BYTES = 1 << 30  # phrases take about 60 bytes each
 PREFIX = struct.Struct("<8sII")  # the magic, the version, and the length of the header
 UPGRADE = "Upgrade w2v to read it."
-# What a header means if it doesn't say, as those of version 1 don't.
-_UNSAID = {"held_center": None, "subtracts_mean": True, "assumed_counts": 0, "pending": 0, "used_buckets": 0}
+_VERSION_1 = {"held_center": None, "subtracts_mean": True, "assumed_counts": 0, "pending": 0}  # what it leaves unsaid
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class _Reader:
         text = source.exactly(size)
         self._verify("header")
         try:
-            stored = _UNSAID | json.loads(text)
+            stored = {"used_buckets": 0} | (_VERSION_1 if version == 1 else {}) | json.loads(text)
             stored |= {"settings": self._options(Settings, stored), "reading": self._options(Reading, stored)}
             self.header = header = Header(**{field.name: stored[field.name] for field in fields(Header)})
             sizes = (header.words, header.word_bytes, header.input_rows, header.output_rows, header.fork_rows)
